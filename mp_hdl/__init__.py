@@ -1,0 +1,36 @@
+"""Networks of McCulloch-Pitts neurons, as checked FPGA hardware."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from .builder import Builder
+from .errors import Error, InputError, ToolError
+from .exporting import export
+from .loading import load
+from .network import Network, NeuronSpec
+
+if TYPE_CHECKING:
+    from .simulation import Simulator
+    from .synthesis import synthesize
+
+__all__ = [
+    "Builder",
+    "Error",
+    "InputError",
+    "Network",
+    "NeuronSpec",
+    "Simulator",
+    "ToolError",
+    "export",
+    "load",
+    "synthesize",
+]
+
+# These need NumPy or Amaranth, which would slow the start of every command.
+_IMPORTED_ON_USE = {"Simulator": "simulation", "synthesize": "synthesis"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _IMPORTED_ON_USE:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_IMPORTED_ON_USE[name]}", __name__), name)

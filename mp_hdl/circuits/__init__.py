@@ -1,0 +1,80 @@
+"""The built-in circuits. All are strict and take a sample at every tick."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+from ..errors import InputError, located, shown, suggestion
+from ..limits import MAX_PORTS, check_limit
+from ..network import Network
+from . import arithmetic, gates, memories
+
+
+class Circuit(NamedTuple):
+    """`usage` is the name and the arguments, as in `at-least:K,N`. `largest` bounds the last argument."""
+
+    usage: str
+    make: Callable[..., Network]
+    largest: int = MAX_PORTS - 1
+
+    @property
+    def summary(self) -> str:
+        return (self.make.__doc__ or "").partition("\n")[0]
+
+
+CIRCUITS = (
+    Circuit("and:N", gates.and_),
+    Circuit("or:N", gates.or_),
+    Circuit("not", gates.not_),
+    Circuit("not:bias", gates.not_with_bias),
+    Circuit("nor:N", gates.nor),
+    Circuit("nand:N", gates.nand),
+    Circuit("majority:N", gates.majority),
+    Circuit("at-least:K,N", gates.at_least),
+    Circuit("exactly:K,N", gates.exactly),
+    Circuit("xor", gates.xor),
+    Circuit("xor:textbook", gates.textbook_xor),
+    Circuit("xnor", gates.xnor),
+    Circuit("implies", gates.implies),
+    Circuit("mux:N", gates.mux, 65536),
+    Circuit("delay:N", gates.delay),
+    Circuit("full-adder", arithmetic.full_adder),
+    Circuit("adder:N", arithmetic.adder, 512),
+    Circuit("parity:N", arithmetic.parity, 65536),
+    Circuit("sr-latch", memories.sr_latch),
+    Circuit("gated-latch", memories.gated_latch),
+    Circuit("d-flip-flop", memories.d_flip_flop),
+    Circuit("jk-flip-flop", memories.jk_flip_flop),
+    Circuit("toggle", memories.toggle),
+    Circuit("counter:N", memories.counter, 1024),
+    Circuit("modulo-counter:N", memories.modulo_counter, 65536),
+    Circuit("ring-counter:N", memories.ring_counter, 65536),
+    Circuit("shift-register:N", memories.shift_register),
+    Circuit("edge-detector", memories.edge_detector),
+)
+_BY_USAGE = {entry.usage: entry for entry in CIRCUITS}
+_BY_NAME = {entry.usage.partition(":")[0]: entry for entry in reversed(CIRCUITS)}
+_TWO_INPUTS_BY_DEFAULT = ("and", "or", "nor", "nand", "mux")
+
+
+def circuit(text: str) -> Network:
+    """The circuit that text such as `xor` or `at-least:3,64` names."""
+    text = text.lower().replace("_", "-").replace(" ", "")
+    name, _, given = text.partition(":")
+    if name not in _BY_NAME:
+        hint = suggestion(name, _BY_NAME) or "; `mp-hdl circuits` lists them"
+        raise InputError(f"{shown(text)} is neither a design file nor a built-in circuit{hint}")
+    entry = _BY_USAGE.get(text, _BY_NAME[name])
+    letters = re.findall("[A-Z]", entry.usage)
+    given = given or ("2" if name in _TWO_INPUTS_BY_DEFAULT else "")
+    words = given.split(",") if given and text != entry.usage else []
+    if len(words) != len(letters) or not all(re.fullmatch("-?[0-9]{1,18}", word) for word in words):
+        whole = f", with a whole number for {' and '.join(letters)}" if letters else ""
+        raise InputError(f"this circuit is written {entry.usage}{whole}, not {shown(text)}")
+    numbers = list(map(int, words))
+    with located(text):
+        if numbers and numbers[-1] < 1:
+            raise InputError(f"N must be at least 1, not {numbers[-1]}")
+        check_limit("N", numbers[-1] if numbers else 0, entry.largest)
+        return replace(entry.make(*numbers), name=re.sub("[-:,]", "_", text))

@@ -1,0 +1,72 @@
+"""Adders and parity."""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import combinations
+
+from ..builder import Builder
+from ..compilers.timing import retime
+from ..network import Network
+
+_MOST_BY_PATTERN = 4
+_MOST_BY_COUNT = 16
+
+
+def full_adder() -> Network:
+    """`sum` and `cout` of `a`, `b` and `cin`"""
+    net = Builder("full_adder", ["a", "b", "cin"])
+    net.output("sum", _odd(net, "sum", net.inputs))
+    net.output("cout", net.neuron("cout", 1, net.neuron("two", 2, net.inputs)))
+    return net.build()
+
+
+def parity(n: int) -> Network:
+    """1 when an odd number of N inputs are"""
+    net = Builder("parity")
+    bits = net.input_bus("x", n)
+    while len(bits) > _MOST_BY_COUNT:
+        groups = [bits[start : start + _MOST_BY_COUNT] for start in range(0, len(bits), _MOST_BY_COUNT)]
+        bits = [_odd(net, net.unused_name("odd"), group) for group in groups]
+    net.output("y", _odd(net, "y", bits))
+    return retime(net.build(), "strict")
+
+
+def adder(n: int) -> Network:
+    """the N-bit `sum` and `cout` of the buses `a` and `b` and `cin`"""
+    net = Builder("adder")
+    a, b, cin = net.input_bus("a", n), net.input_bus("b", n), net.input("cin")
+    digits = [(cin, cin), *zip(a, b, strict=True)]
+
+    @cache
+    def span(low: int, high: int) -> tuple[str, str]:
+        """Two bits that make the same carry as these digits: its majority with the carry in."""
+        if high - low == 1:
+            return digits[low]
+        middle = low + (1 << (high - low - 1).bit_length() - 1)
+        upper = span(middle, high)
+        made = [
+            net.neuron(net.unused_name("carry"), 2, [*upper, bit]) for bit in dict.fromkeys(span(low, middle))
+        ]
+        return made[0], made[-1]
+
+    carries = [span(0, place + 1)[0] for place in range(n + 1)]
+    net.output("sum", [_odd(net, f"sum{place}", [a[place], b[place], carries[place]]) for place in range(n)])
+    net.output("cout", carries[n])
+    return retime(net.build(), "strict")
+
+
+def _odd(net: Builder, name: str, bits: Sequence[str]) -> str:
+    """Parity: in two layers from each odd pattern of a few bits, else in three from each odd count."""
+    odd_counts = range(1, len(bits) + 1, 2)
+    if len(bits) == 1:
+        cases = list(bits)
+    elif len(bits) <= _MOST_BY_PATTERN:
+        patterns = [ones for k in odd_counts for ones in combinations(bits, k)]
+        cases = [
+            net.neuron(f"{name}_case{number}", len(ones), ones, [bit for bit in bits if bit not in ones])
+            for number, ones in enumerate(patterns)
+        ]
+    else:
+        steps = [net.neuron(f"{name}_from{k}", k, bits) for k in range(1, len(bits) + 1)]
+        cases = [net.neuron(f"{name}_just{k}", 1, steps[k - 1], steps[k : k + 1]) for k in odd_counts]
+    return net.neuron(name, 1, cases)

@@ -1,0 +1,37 @@
+"""The arguments of every command that takes a DESIGN."""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import fields
+from typing import Any
+
+from ..compilers.options import CHOICES, Options
+from ..loading import load
+from ..network import Network
+
+
+def add_design_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "design", metavar="DESIGN", help="a file, a built-in circuit, file.py:name, expr:TEXT or regex:TEXT"
+    )
+    add = parser.add_argument_group("compiling the design").add_argument
+    add(
+        "--timing",
+        choices=CHOICES["timing"],
+        help="register every neuron (strict), or only state and outputs",
+    )
+    add("--weighted", action="store_true", help="allow negative weights")
+    add("--stages", type=int, metavar="N", help="pipeline each layer's counting over N ticks")
+    add("--max-fanin", type=int, metavar="N", help="the most connections to a compiled neuron")
+    add("--max-weight", type=int, metavar="N", help="the largest weight in a compiled neuron")
+    add("--method", choices=CHOICES["method"], default="auto", help="dnf is the textbook construction")
+    add("--outputs", metavar="A,B", help="a CSV table's output columns: their names, or how many")
+    add("--missing", choices=CHOICES["missing"], default="error", help="what a row left out of a table means")
+    add("--top", metavar="MODULE", help="the top module of a Verilog or BLIF file")
+
+
+def design_options(args: Namespace) -> dict[str, Any]:
+    return {option.name: getattr(args, option.name) for option in fields(Options)}
+
+
+def load_design(args: Namespace) -> Network:
+    return load(args.design, **design_options(args))

@@ -1,0 +1,1 @@
+"""Truth tables, logic, automata and trained layers to networks."""

@@ -1,0 +1,6 @@
+"""Plans a network's counts and comparisons as one graph of adders and gates."""
+
+from .graph import Graph
+from .planner import Plan, plan
+
+__all__ = ["Graph", "Plan", "plan"]

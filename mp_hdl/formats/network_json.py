@@ -1,0 +1,104 @@
+"""The network file."""
+
+import json
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from ..compilers.options import Options
+from ..compilers.timing import retime
+from ..errors import InputError, shown, suggestion
+from ..files import read_text
+from ..limits import MAX_NEURONS, check_limit
+from ..network import Network, NeuronSpec
+
+FORMAT = 1
+_NETWORK_KEYS = ("format", "name", "inputs", "outputs", "neurons", "latency", "interval", "stages")
+_NEURON_DEFAULTS = {"excitatory": (), "inhibitory": (), "weighted": {}, "init": 0, "registered": True}
+_NEURON_KEYS = ("threshold", *_NEURON_DEFAULTS)
+
+
+def load(path: Path, options: Options) -> Network:
+    return retime(loads(read_text(path), default_name=path.stem), options.timing)
+
+
+def loads(text: str, *, default_name: str = "network") -> Network:
+    top = _parse(text)
+    version = top.get("format", FORMAT) if isinstance(top, dict) else FORMAT
+    if type(version) is not int or version < 1:
+        raise InputError(f"format must be a positive integer, not {shown(version)}")
+    if version > FORMAT:
+        raise InputError(f"the file has format {version}, but this mp_hdl reads up to {FORMAT}; upgrade it")
+    _check_keys("the network", top, _NETWORK_KEYS, required=("inputs", "outputs", "neurons"))
+    if not isinstance(top["neurons"], dict):
+        raise InputError(f"neurons must be an object, not {shown(top['neurons'])}")
+    check_limit("the number of neurons", len(top["neurons"]), MAX_NEURONS)
+    return Network(
+        top.get("name", default_name),
+        top["inputs"],
+        top["outputs"],
+        {name: _neuron(name, fields) for name, fields in top["neurons"].items()},
+        declared_latency=top.get("latency"),
+        interval=top.get("interval", 1),
+        stages=top.get("stages", 1),
+    )
+
+
+def dumps(network: Network) -> str:
+    """The file's text, with one line for each neuron."""
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+    top = {"format": FORMAT, "name": network.name, "inputs": network.inputs, "outputs": network.outputs}
+    if network.declared_latency is not None:
+        top["latency"] = network.declared_latency
+    top |= {key: value for key in ("interval", "stages") if (value := getattr(network, key)) != 1}
+    head = "".join(f"  {encode(key)}: {encode(value)},\n" for key, value in top.items())
+    neurons = ",\n".join(
+        f"    {encode(name)}: {encode(_fields(spec))}" for name, spec in network.neurons.items()
+    )
+    return f'{{\n{head}  "neurons": {{\n{neurons}\n  }}\n}}\n'
+
+
+def _fields(spec: NeuronSpec) -> dict[str, Any]:
+    return {key: value for key in _NEURON_KEYS if (value := getattr(spec, key)) != _NEURON_DEFAULTS.get(key)}
+
+
+def _neuron(name: str, fields: Any) -> NeuronSpec:
+    try:
+        _check_keys("a neuron", fields, _NEURON_KEYS, required=("threshold",))
+        return NeuronSpec(**fields)
+    except InputError as error:
+        raise InputError(f"neuron {shown(name)}: {error}") from None
+
+
+def _check_keys(what: str, fields: Any, known: Collection[str], *, required: Collection[str]) -> None:
+    if not isinstance(fields, dict):
+        raise InputError(f"{what} must be an object, not {shown(fields)}")
+    for key in fields:
+        if key not in known:
+            raise InputError(f"{what} has no key {shown(key)}{suggestion(key, known)}")
+    for key in required:
+        if key not in fields:
+            raise InputError(f"{what} needs the key {key!r}")
+
+
+def _parse(text: str) -> Any:
+    try:
+        return json.loads(text, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        near = shown(text[error.pos : error.pos + 20]) if error.pos < len(text) else "the end of the file"
+        raise InputError(f"line {error.lineno}: not valid JSON at {near}: {error.msg}") from None
+    except RecursionError:
+        raise InputError("a network file nests 4 levels deep, but this one nests far deeper") from None
+    except InputError:
+        raise
+    except ValueError:
+        raise InputError("a number has too many digits") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in fields:
+            raise InputError(f"the key {shown(key)} is repeated")
+        fields[key] = value
+    return fields

@@ -1,0 +1,19 @@
+"""The sizes beyond which input is refused."""
+
+from .errors import InputError
+
+MAX_NEURONS = 2_000_000
+MAX_PORTS = 1_000_000
+MAX_CONNECTIONS = 50_000_000
+MAX_WEIGHT = 2**62
+MAX_TICKS_PER_SAMPLE = MAX_NEURONS
+MAX_STAGES = 64
+MAX_NESTING = 200
+MAX_NAME_LENGTH = 1000
+MAX_FILE_BYTES = 2**30
+
+
+def check_limit(what: str, count: int, limit: int) -> None:
+    if count > limit:
+        received = f"{count:,}" if count < 10**24 else "far more"
+        raise InputError(f"{what} must be at most {limit:,}, not {received}")

@@ -1,0 +1,76 @@
+"""From any DESIGN to its network."""
+
+import os
+import re
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from .compilers.options import Options
+from .compilers.pipeline import pipelined
+from .compilers.timing import retime
+from .errors import InputError, located, shown, suggestion
+from .files import PathLike
+from .memory import collector_paused
+from .network import Network
+
+Design = Network | PathLike
+
+# Modules are imported on use, so that each command starts quickly.
+_READERS = {
+    ".json": "network_json",
+    ".csv": "table_csv",
+    ".tsv": "table_csv",
+    ".pla": "pla",
+    ".blif": "blif",
+    ".bench": "bench",
+    ".aig": "aiger",
+    ".aag": "aiger",
+    ".v": "verilog",
+    ".kiss2": "kiss2",
+    ".kiss": "kiss2",
+    ".regex": "regex",
+    ".th": "th",
+    ".onnx": "qonnx",
+    ".npz": "npz",
+}
+_TEXT_READERS = {"expr": "expression", "regex": "regex"}
+_PYTHON_OBJECT = re.compile(r"(.+\.py)(?::(\w*))?", re.IGNORECASE)
+
+
+def load(design: Design, **options: Any) -> Network:
+    """The network of a file, a built-in circuit, `file.py:name`, `expr:TEXT` or `regex:TEXT`.
+
+    The options are those of `Options`, such as `timing="cycle"` and `weighted=True`.
+    """
+    chosen = Options(**options)
+    with collector_paused():
+        network = retime(design, chosen.timing) if isinstance(design, Network) else _read(design, chosen)
+        return pipelined(network, chosen.stages) if chosen.stages else network
+
+
+def _read(design: PathLike, options: Options) -> Network:
+    network: Network
+    text = os.fspath(design)
+    prefix, colon, rest = text.partition(":")
+    if colon and prefix.lower() in _TEXT_READERS:
+        with located(prefix):
+            network = _format(_TEXT_READERS[prefix.lower()]).load_text(rest, options)
+    elif python_object := _PYTHON_OBJECT.fullmatch(text):
+        with located(python_object[1]):
+            network = _format("python_file").load_object(Path(python_object[1]), python_object[2], options)
+    elif suffix := Path(text).suffix.lower():
+        with located(text):
+            if suffix not in _READERS:
+                known = f"a design file must end in one of {' '.join(_READERS)}"
+                raise InputError(f"{known}, not {shown(suffix)}{suggestion(suffix, _READERS)}")
+            network = _format(_READERS[suffix]).load(Path(text), options)
+    else:
+        from .circuits import circuit
+
+        network = retime(circuit(text), options.timing)
+    return network
+
+
+def _format(module: str) -> Any:
+    return import_module(f".formats.{module}", __package__)

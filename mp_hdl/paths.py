@@ -1,0 +1,94 @@
+"""Walks over a network's connections: order, loops and path lengths."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .network import Network, NeuronSpec
+
+Pick = Callable[..., int]
+
+
+def sort(neurons: Mapping[str, NeuronSpec]) -> tuple[list[str], list[str]]:
+    """The neurons, each after those that it reads, and one loop if that cannot be done."""
+    order: list[str] = []
+    finished: dict[str, bool] = {}
+    for root in neurons:
+        if root in finished:
+            continue
+        finished[root] = False
+        stack = [(root, iter(neurons[root].sources))]
+        while stack:
+            name, sources = stack[-1]
+            for source in sources:
+                if source not in neurons:
+                    continue
+                if source not in finished:
+                    finished[source] = False
+                    stack.append((source, iter(neurons[source].sources)))
+                    break
+                if not finished[source]:
+                    readers = [reader for reader, _ in stack]
+                    return order, [source, *reversed(readers[readers.index(source) :])]
+            else:
+                finished[name] = True
+                order.append(name)
+                stack.pop()
+    return order, []
+
+
+def cone(neurons: Mapping[str, NeuronSpec], roots: Iterable[str]) -> set[str]:
+    """The roots, and every signal that can affect them."""
+    found = set(roots)
+    waiting = list(found)
+    while waiting:
+        if spec := neurons.get(waiting.pop()):
+            fresh = set(spec.sources) - found
+            found |= fresh
+            waiting += fresh
+    return found
+
+
+def depth(network: Network) -> int:
+    levels = dict.fromkeys(network.inputs, 0)
+    for name in network.forward_order or ():
+        levels[name] = 1 + max((levels[source] for source in network.neurons[name].sources), default=0)
+    return max(levels[name] for name in network.outputs.values())
+
+
+def length_range(network: Network) -> tuple[int, int]:
+    """The ticks along the shortest and the longest path through a feed-forward network."""
+    shortest, longest = (
+        pick((ticks[name] for name in network.outputs.values() if name in ticks), default=1)
+        for pick in (min, max)
+        for ticks in [arrival(network, pick)]
+    )
+    return shortest, longest
+
+
+def arrival(network: Network, pick: Pick) -> dict[str, int]:
+    """For each signal that an input reaches, the least or the most ticks that it takes."""
+    ticks = dict.fromkeys(network.inputs, 0)
+    for name in network.forward_order or ():
+        spec = network.neurons[name]
+        if reached := [ticks[source] for source in spec.sources if source in ticks]:
+            ticks[name] = pick(reached) + spec.registered * network.stages
+    return ticks
+
+
+def describe_extreme(network: Network, pick: Pick) -> str:
+    """The shortest or the longest path from an input to an output, in words."""
+    ticks = arrival(network, pick)
+    path: list[str] = []
+    candidates: Iterable[str] = network.outputs.values()
+    while reached := {ticks[name]: name for name in candidates if name in ticks}:
+        path.append(reached[pick(reached)])
+        candidates = network.neurons[path[-1]].sources if path[-1] in network.neurons else ()
+    length = ticks[path[0]]
+    return f"{describe(path[::-1])} takes {length} tick{'s' * (length != 1)}"
+
+
+def describe(path: list[str]) -> str:
+    return " -> ".join(path if len(path) <= 9 else [*path[:4], "...", *path[-4:]])

@@ -1,0 +1,38 @@
+"""The reference model: the meaning of a network, in plain Python. Everything else is checked against it."""
+
+from collections import deque
+from collections.abc import Mapping, Sequence
+
+from ..network import Network, NeuronSpec
+
+
+def fires(neuron: NeuronSpec, values: Mapping[str, int]) -> int:
+    """Count, compare, inhibit."""
+    count = sum(values[source] for source in neuron.excitatory)
+    count += sum(weight * values[source] for source, weight in neuron.weighted.items())
+    inhibited = any(values[source] for source in neuron.inhibitory)
+    return int(count >= neuron.threshold and not inhibited)
+
+
+class ReferenceModel:
+    """A network from its initial state on. `values` holds every input and every neuron's output."""
+
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        self._registered = {name: neuron for name, neuron in network.neurons.items() if neuron.registered}
+        self._pipeline = deque([dict.fromkeys(network.signals(), 0)] * (network.stages - 1))
+        self.values = dict.fromkeys(network.inputs, 0)
+        self.values |= {name: neuron.init for name, neuron in network.neurons.items()}
+
+    def tick(self, inputs: Sequence[int]) -> None:
+        """Apply the inputs, take one clock edge, and keep the inputs held."""
+        self.values.update(zip(self._network.inputs, inputs, strict=True))
+        self._settle()
+        self._pipeline.append(self.values)
+        seen = self._pipeline.popleft()
+        self.values = self.values | {name: fires(neuron, seen) for name, neuron in self._registered.items()}
+        self._settle()
+
+    def _settle(self) -> None:
+        for name in self._network.settling_order:
+            self.values[name] = fires(self._network.neurons[name], self.values)

@@ -1,0 +1,35 @@
+"""A design's area and clock rate."""
+
+from dataclasses import dataclass
+
+from .loading import Design, load
+from .rtl import to_verilog
+from .rtl.names import module_name
+from .toolchain.families import family_named
+from .toolchain.flow import Netlist
+
+
+@dataclass(frozen=True)
+class Synthesis:
+    """Area and clock rate. `mhz` is None, and `chip` too, where the design fits no chip of the family."""
+
+    family: str
+    logic_cells: int
+    luts: int
+    flip_flops: int
+    chip: str | None
+    mhz: float | None
+
+    @classmethod
+    def of(cls, netlist: Netlist) -> "Synthesis":
+        chip = netlist.chip.name if netlist.chip else None
+        return cls(
+            netlist.family.name, netlist.cells, netlist.count("LUT"), netlist.count("FF"), chip, netlist.mhz()
+        )
+
+
+def synthesize(design: Design, *, family: str = "ice40") -> Synthesis:
+    """Synthesize, place and route the family's form of the design."""
+    network, target = load(design), family_named(family)
+    verilog = to_verilog(network, family=target.name)
+    return Synthesis.of(Netlist.synthesize(verilog, module_name(network.name), target))

@@ -1,0 +1,1 @@
+"""The one place that finds and runs Yosys, nextpnr and the programmers."""
