@@ -16,10 +16,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("for RTL").add_argument
     add("--name", help="the module's name")
     add("--enable", action="store_true", help="add the clock enable `en`")
+    add("--stream", action="store_true", help="add ready/valid handshakes for the samples and the answers")
     add("--family", type=str.lower, help="use this FPGA family's cells; by default the RTL is portable")
 
 
 def run(args: Namespace) -> int:
     refuse_overwrite(args.output, args.design)
-    export(load_design(args), args.output, name=args.name, enable=args.enable, family=args.family)
+    rtl_options = {option: getattr(args, option) for option in ("name", "enable", "stream", "family")}
+    export(load_design(args), args.output, **rtl_options)
     return 0

@@ -2,5 +2,6 @@
 
 from .components import NetworkComponent, Neuron
 from .convert import to_rtlil, to_verilog
+from .stream import StreamComponent
 
-__all__ = ["NetworkComponent", "Neuron", "to_rtlil", "to_verilog"]
+__all__ = ["NetworkComponent", "Neuron", "StreamComponent", "to_rtlil", "to_verilog"]
