@@ -7,14 +7,22 @@ registered.
 from dataclasses import replace
 
 from .. import paths
-from ..builder import Builder
 from ..errors import InputError
-from ..network import Network, NeuronSpec
+from ..network import Network
+from .logic import Logic, unrolled
+from .padding import padded
 
 
 def timed(logic: Network, timing: str | None) -> Network:
-    """A compiler's logic in the given timing, strict by default."""
-    return logic if timing == "cycle" else _strict(logic)
+    """A compiler's logic in the given timing, strict by default. State bits keep their names."""
+    source = logic.source
+    if timing == "cycle" and not (source and logic.has_feedback):
+        return logic
+    parts = unrolled(logic)
+    network = logic if timing == "cycle" else padded(parts)
+    if source and parts.state:
+        source = replace(source, depth=_depth(parts) if timing == "cycle" else network.latency)
+    return replace(network, source=source) if source else network
 
 
 def retime(network: Network, timing: str | None) -> Network:
@@ -28,26 +36,28 @@ def retime(network: Network, timing: str | None) -> Network:
             f"{network.name} cannot take {timing} timing: it has feedback, so moving its registers would "
             "change what it computes; leave out --timing"
         )
-    if network.latency and network.has_memory:
-        raise InputError(f"{network.name} cannot take {timing} timing: its delays hold earlier samples")
-    return _strict(network) if timing == "strict" else replace(without_delays(network), source=network.source)
+    if timing == "cycle":
+        retimed = as_logic(network) if network.latency else without_delays(network)
+    elif network.latency:
+        retimed = padded(unrolled(network), every_tick=True)
+    else:
+        gates = {name: network.neurons[name] for name in network.forward_order or ()}
+        retimed = padded(Logic(network.name, network.inputs, {}, gates, network.outputs))
+    return replace(retimed, source=network.source and replace(network.source, depth=None))
+
+
+def as_logic(network: Network) -> Network:
+    """Any network that has a latency, as logic with the same answer to each sample.
+
+    The state is the registered neurons whose values at the start of a sample matter, under their own names.
+    """
+    return unrolled(network).network()
 
 
 def without_delays(network: Network) -> Network:
     """The logic of a feed-forward network, taking all its paths as equally long."""
-    logic = Builder(network.name, network.inputs)
-    signals = {name: name for name in network.inputs}
-    final = set(network.outputs.values())
-    for name in network.forward_order or ():
-        spec = network.neurons[name]
-        if spec.is_delay:
-            signals[name] = signals[spec.sources[0]]
-        else:
-            inner = logic.unused_name(f"{name}_") if name in final else name
-            signals[name] = logic.add(inner, spec.rewired(signals.__getitem__, registered=False))
-    for output, name in network.outputs.items():
-        logic.registered_output(output, signals[name])
-    return pruned(logic.build(latency=1))
+    neurons = {name: replace(spec, registered=False) for name, spec in network.neurons.items()}
+    return as_logic(Network(network.name, network.inputs, network.outputs, neurons, declared_latency=1))
 
 
 def pruned(network: Network) -> Network:
@@ -56,25 +66,8 @@ def pruned(network: Network) -> Network:
     return replace(network, neurons={name: spec for name, spec in network.neurons.items() if name in live})
 
 
-def _strict(logic: Network) -> Network:
-    levels = dict.fromkeys(logic.inputs, 0)
-    for name in logic.forward_order or ():
-        levels[name] = 1 + max((levels[source] for source in logic.neurons[name].sources), default=0)
-    depth = max(levels[name] for name in logic.outputs.values())
-    strict = Builder(logic.name, logic.inputs)
-    for name in logic.neurons:
-        strict.add(name, NeuronSpec(0))
-    chains = {name: [name] for name in levels}
-
-    def at_level(name: str, level: int) -> str:
-        chain = chains[name]
-        while len(chain) <= level - levels[name]:
-            chain.append(strict.delay(chain[-1]))
-        return chain[level - levels[name]]
-
-    for name, spec in logic.neurons.items():
-        padded = {source: at_level(source, levels[name] - 1) for source in spec.sources}
-        strict.neurons[name] = spec.rewired(padded.__getitem__, registered=True)
-    for output, name in logic.outputs.items():
-        strict.output(output, at_level(name, depth))
-    return replace(strict.build(latency=depth), source=logic.source)
+def _depth(logic: Logic) -> int:
+    levels: dict[str, int] = {}
+    for name, spec in logic.gates.items():
+        levels[name] = 1 + max((levels.get(source, 0) for source in spec.sources), default=0)
+    return max(levels.values(), default=1)
