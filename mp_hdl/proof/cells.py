@@ -1,0 +1,158 @@
+"""What each cell of Yosys, iCE40 and ECP5 computes. A cell or a setting that is not here is never guessed."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ..errors import shown
+from .gates import Gates
+
+Net = int | str  # As in Yosys's JSON: a number, or "0", "1", "x" or "z".
+Compute = Callable[..., int]
+
+
+class Unreadable(Exception):
+    """The module holds something whose meaning is not known for certain."""
+
+
+class Logic(NamedTuple):
+    """`output` is `compute(gates, *operands)`."""
+
+    output: Net
+    compute: Compute
+    operands: Sequence[Net]
+
+
+class FlipFlop(NamedTuple):
+    """At a rising `clock`, `output` becomes `compute(gates, *operands)`. With no `init`, its wire has it."""
+
+    output: Net
+    compute: Compute
+    operands: Sequence[Net]
+    clock: Net
+    init: int | None
+
+
+class _Cell:
+    def __init__(self, cell: Mapping[str, Any]) -> None:
+        self.kind: str = cell["type"]
+        self.connections: Mapping[str, list[Net]] = cell["connections"]
+        self._parameters: Mapping[str, str | int] = cell.get("parameters", {})
+
+    def pin(self, name: str) -> Net:
+        bits = self.connections.get(name) or ["x"]
+        if len(bits) > 1:
+            raise Unreadable(f"the pin {name} of a {self.kind} has {len(bits)} bits")
+        return bits[0]
+
+    def pins(self, names: str) -> list[Net]:
+        return [self.pin(name) for name in names.split()]
+
+    def word(self, name: str, width: int) -> list[Net]:
+        bits = self.connections[name]
+        fill = bits[-1] if bits and self.number(f"{name}_SIGNED") else "0"
+        return [*bits, *[fill] * (width - len(bits))][:width]
+
+    def number(self, name: str) -> int:
+        value = self._parameters.get(name, 0)
+        if isinstance(value, str) and not re.fullmatch("[01]+", value):
+            raise Unreadable(f"the {name} of a {self.kind} is {shown(value)}")
+        return int(value, 2) if isinstance(value, str) else value
+
+    def setting(self, name: str, *known: str) -> str:
+        """One of the `known` values, of which the first is the default."""
+        value = str(self._parameters.get(name, known[0])).strip()
+        if value not in known:
+            raise Unreadable(f"the {name} of a {self.kind} is {shown(value)}")
+        return value
+
+
+def _table(table: int) -> Compute:
+    return lambda gates, *operands: gates.lookup(table, operands)
+
+
+_BITWISE: dict[str, tuple[str, Compute]] = {
+    "pos": ("A", lambda gates, a: a),
+    "not": ("A", lambda gates, a: a ^ 1),
+    "and": ("AB", Gates.both),
+    "or": ("AB", Gates.either),
+    "xor": ("AB", Gates.xor),
+    "xnor": ("AB", lambda gates, a, b: gates.xor(a, b) ^ 1),
+}
+WORD_CELLS = [f"${name}" for name in (*_BITWISE, "mux", "dff")]
+_SINGLE: dict[str, tuple[str, Compute, str]] = {
+    "SB_CARRY": ("CO", Gates.majority, "I0 I1 CI"),
+    "PFUMX": ("Z", Gates.choose, "C0 BLUT ALUT"),
+    "L6MUX21": ("Z", Gates.choose, "SD D0 D1"),
+}
+_LUTS = {"SB_LUT4": ("O", "LUT_INIT", "I0 I1 I2 I3"), "LUT4": ("Z", "INIT", "A B C D")}
+
+
+def parts(description: Mapping[str, Any]) -> Iterator[Logic | FlipFlop]:
+    """The one-bit parts of a cell in Yosys's JSON."""
+    cell = _Cell(description)
+    generic = cell.kind[1:].strip("_").lower() if cell.kind.startswith("$") else ""
+    if generic in _BITWISE:
+        (pins, compute), outputs = _BITWISE[generic], cell.connections["Y"]
+        for output, *operands in zip(outputs, *(cell.word(pin, len(outputs)) for pin in pins), strict=True):
+            yield Logic(output, compute, operands)
+    elif generic == "mux":
+        for output, a, b in zip(*(cell.connections[pin] for pin in "YAB"), strict=True):
+            yield Logic(output, Gates.choose, (cell.pin("S"), a, b))
+    elif generic == "dff" and cell.number("CLK_POLARITY"):
+        for output, data in zip(cell.connections["Q"], cell.connections["D"], strict=True):
+            yield FlipFlop(output, _BITWISE["pos"][1], (data,), cell.pin("CLK"), None)
+    elif cell.kind in _SINGLE:
+        result, compute, pins = _SINGLE[cell.kind]
+        yield Logic(cell.pin(result), compute, cell.pins(pins))
+    elif cell.kind in _LUTS:
+        result, table, pins = _LUTS[cell.kind]
+        yield Logic(cell.pin(result), _table(cell.number(table)), cell.pins(pins))
+    elif match := re.fullmatch("SB_DFF(E?)(?:S([RS]))?", cell.kind):
+        yield _ice40_flip_flop(cell, enabled=bool(match[1]), force=match[2])
+    elif cell.kind == "TRELLIS_FF":
+        yield _ecp5_flip_flop(cell)
+    elif cell.kind == "CCU2C":
+        yield from _ecp5_carry(cell)
+    elif generic != "scopeinfo":
+        raise Unreadable(f"it has a cell of the unknown kind {shown(cell.kind)}")
+
+
+def _ice40_flip_flop(cell: _Cell, enabled: bool, force: str | None) -> FlipFlop:
+    def compute(gates: Gates, held: int, data: int, enable: int, forced: int) -> int:
+        return gates.choose(enable, held, gates.choose(forced, data, int(force == "S")))
+
+    operands = [*cell.pins("Q D"), cell.pin("E") if enabled else "1", cell.pin(force) if force else "0"]
+    return FlipFlop(cell.pin("Q"), compute, operands, cell.pin("C"), 0)
+
+
+def _ecp5_flip_flop(cell: _Cell) -> FlipFlop:
+    for name, only in (("CLKMUX", "CLK"), ("SRMODE", "LSR_OVER_CE"), ("LSRMODE", "LSR")):
+        cell.setting(name, only)
+    init = int(cell.setting("REGSET", "RESET", "SET") == "SET")
+    enabling = cell.setting("CEMUX", "1", "CE", "INV")
+    low_reset = cell.setting("LSRMUX", "LSR", "INV") == "INV"
+
+    def compute(gates: Gates, held: int, data: int, reset: int, enable: int) -> int:
+        return gates.choose(reset ^ low_reset, gates.choose(enable ^ (enabling == "INV"), held, data), init)
+
+    operands = [*cell.pins("Q DI LSR"), "1" if enabling == "1" else cell.pin("CE")]
+    return FlipFlop(cell.pin("Q"), compute, operands, cell.pin("CLK"), init)
+
+
+def _ecp5_carry(cell: _Cell) -> Iterator[Logic]:
+    carry = cell.pin("CIN")
+    for half, carry_out in enumerate((f"inside {id(cell.connections)}", cell.pin("COUT"))):
+        table, passing = cell.number(f"INIT{half}"), cell.setting(f"INJECT1_{half}", "YES", "NO") == "NO"
+
+        def low(gates: Gates, carried: int, *pins: int, table: int = table, passing: bool = passing) -> int:
+            return gates.xor(gates.lookup(table, pins), carried * passing)
+
+        def high(gates: Gates, carried: int, *pins: int, table: int = table, passing: bool = passing) -> int:
+            return gates.choose(gates.lookup(table, pins), gates.lookup(table * passing, pins[:2]), carried)
+
+        operands = [carry, *(cell.pin(f"{pin}{half}") for pin in "ABCD")]
+        for output, compute in ((cell.pin(f"S{half}"), low), (carry_out, high)):
+            if output != "x":
+                yield Logic(output, compute, operands)
+        carry = carry_out
