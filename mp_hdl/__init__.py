@@ -10,6 +10,7 @@ from .loading import load
 from .network import Network, NeuronSpec
 
 if TYPE_CHECKING:
+    from .compilers.python_table import from_table
     from .simulation import Simulator
     from .synthesis import synthesize
 
@@ -22,12 +23,17 @@ __all__ = [
     "Simulator",
     "ToolError",
     "export",
+    "from_table",
     "load",
     "synthesize",
 ]
 
 # These need NumPy or Amaranth, which would slow the start of every command.
-_IMPORTED_ON_USE = {"Simulator": "simulation", "synthesize": "synthesis"}
+_IMPORTED_ON_USE = {
+    "from_table": "compilers.python_table",
+    "Simulator": "simulation",
+    "synthesize": "synthesis",
+}
 
 
 def __getattr__(name: str) -> Any:

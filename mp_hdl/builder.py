@@ -126,10 +126,11 @@ class Builder:
                 raise InputError(f"each output needs its own name, but {shown(bit)} is repeated")
             self.outputs[bit] = neuron
 
-    def registered_output(self, name: str, signal: str) -> None:
-        """Add an output that registers the decision of `signal`, an input or an unregistered neuron."""
-        spec = self.neurons.get(signal)
-        decision = spec if spec and not spec.registered else NeuronSpec(1, (signal,))
+    def registered_output(self, name: str, decision: str | NeuronSpec) -> None:
+        """Add an output with a neuron of its own, which registers a signal or a new decision."""
+        if isinstance(decision, str):
+            spec = self.neurons.get(decision)
+            decision = spec if spec and not spec.registered else NeuronSpec(1, (decision,))
         neuron = self.unused_name(f"{name}_") if name in self._taken else name
         self.output(name, self.add(neuron, replace(decision, registered=True, init=0)))
 

@@ -33,6 +33,7 @@ class Cube(NamedTuple):
 
 
 EVERYTHING = Cube(0, 0)
+_MOST_BRANCHES = 20_000
 _ZEROS_AS_ONES = str.maketrans("01-", "100")
 
 
@@ -126,6 +127,3 @@ class Cover:
             return None
         best = max(uses, key=uses.__getitem__)
         return best, [i for i in uses if i != best], one_sided
-
-
-_MOST_BRANCHES = 20_000

@@ -6,6 +6,11 @@ from collections.abc import Iterator, Sequence
 from .cubes import Cover, Cube
 from .threshold import members
 
+# Past these sizes the search cuts corners to stay quick.
+_THOROUGH_CUBES = 300
+_THOROUGH_LITERALS = 16
+_MOST_SHARED_CUBES = 2000
+
 
 class Function:
     """Rows that must be covered, and may be. Without `forbidden`, every other row is forbidden."""
@@ -24,50 +29,73 @@ class Function:
 
 def minimise(functions: Sequence[Function]) -> list[list[Cube]]:
     """A cover for each function, with few different cubes among them all."""
-    uses = {
-        cube: [
-            at
-            for at, function in enumerate(functions)
-            if function.required.inside(cube) and function.allows(cube)
-        ]
-        for cube in dict.fromkeys(_candidates(functions))
-    }
-    uncovered = [function.required.all for function in functions]
-    covers: list[list[Cube]] = [[] for _ in functions]
-
-    def gain(cube: Cube) -> int:
-        return sum((functions[at].required.inside(cube) & uncovered[at]).bit_count() for at in uses[cube])
-
-    # A cube's gain only falls, so one that still leads after a recount is the best.
-    queue = sorted((-gain(cube), cube) for cube in uses)
-    while queue:
-        promised, cube = heapq.heappop(queue)
-        if (now := -gain(cube)) > promised:
-            if now:
-                heapq.heappush(queue, (now, cube))
-            continue
-        for at in uses[cube]:
-            if fresh := functions[at].required.inside(cube) & uncovered[at]:
-                uncovered[at] ^= fresh
-                covers[at].append(cube)
-    return [_irredundant(cover, function) for cover, function in zip(covers, functions, strict=True)]
+    own = list(_grown_alone(functions))
+    shared = list(_grown_together(functions)) if len(functions) > 1 else []
+    choices = [_choose(functions, candidates) for candidates in (own + shared, shared) if candidates]
+    return min(choices, key=lambda covers: len(set().union(*covers)), default=[[] for _ in functions])
 
 
-def _candidates(functions: Sequence[Function]) -> Iterator[Cube]:
-    """Each required cube, grown for its own function and for all the functions that share it."""
-    sharers: dict[Cube, list[Function]] = {}
+def _grown_alone(functions: Sequence[Function]) -> Iterator[Cube]:
     for function in functions:
         uncovered = function.required.all
         by_size = sorted(enumerate(function.required.cubes), key=lambda pair: pair[1].support.bit_count())
         for at, cube in by_size:
-            sharers.setdefault(cube, []).append(function)
             if len(by_size) <= _THOROUGH_CUBES or uncovered >> at & 1:
                 grown = _expand(cube, [function], uncovered)
                 uncovered &= ~function.required.inside(grown)
                 yield grown
-    for cube, sharing in sharers.items():
-        if len(sharing) > 1 and len(sharers) <= 4 * _THOROUGH_CUBES:
-            yield _expand(cube, sharing, -1)
+
+
+def _grown_together(functions: Sequence[Function]) -> Iterator[Cube]:
+    """Each required cube, grown as far as all the functions that require it allow."""
+    sharers: dict[Cube, list[Function]] = {}
+    for function in functions:
+        for cube in function.required.cubes:
+            sharers.setdefault(cube, []).append(function)
+    if len(sharers) <= _MOST_SHARED_CUBES:
+        yield from (_expand(cube, sharing, -1) for cube, sharing in sharers.items())
+
+
+def _choose(functions: Sequence[Function], candidates: Sequence[Cube]) -> list[list[Cube]]:
+    """Take the cube that holds the most uncovered cubes until none is left, then drop the spare ones."""
+    users = {
+        cube: [
+            at
+            for at, function in enumerate(functions)
+            if function.required.meeting(cube) and function.allows(cube)
+        ]
+        for cube in dict.fromkeys(candidates)
+    }
+    uncovered = [function.required.all for function in functions]
+
+    def gain(cube: Cube) -> int:
+        return sum((functions[at].required.inside(cube) & uncovered[at]).bit_count() for at in users[cube])
+
+    # A cube's gain only falls, so one that still leads after a recount is the best.
+    queue = sorted((-gain(cube), cube) for cube in users)
+    chosen = []
+    while queue:
+        promised, cube = heapq.heappop(queue)
+        if (now := -gain(cube)) and now > promised:
+            heapq.heappush(queue, (now, cube))
+        elif now:
+            chosen.append(cube)
+            for at in users[cube]:
+                uncovered[at] &= ~functions[at].required.inside(cube)
+
+    covers = [
+        _Trimmed(function, [cube for cube in chosen if at in users[cube]])
+        for at, function in enumerate(functions)
+    ]
+    for cube in reversed(chosen):
+        if all(covers[at].can_spare(cube) for at in users[cube]):
+            for at in users[cube]:
+                covers[at].drop(cube)
+    for cover in covers if len(covers) > 1 else ():
+        for cube in reversed(list(cover.kept)):
+            if cover.can_spare(cube):
+                cover.drop(cube)
+    return [list(cover.kept) for cover in covers]
 
 
 def _expand(cube: Cube, functions: Sequence[Function], wanted: int) -> Cube:
@@ -86,19 +114,22 @@ def _expand(cube: Cube, functions: Sequence[Function], wanted: int) -> Cube:
     return cube
 
 
-def _irredundant(cubes: list[Cube], function: Function) -> list[Cube]:
-    """The cubes without those whose required rows the others hold. The last chosen are tried first."""
-    cover = Cover([*cubes, *function.optional.cubes])
-    kept = cover.all
-    for at, cube in reversed(list(enumerate(cubes))):
-        others = kept ^ 1 << at
-        touched = (function.required.cubes[index] for index in members(function.required.meeting(cube)))
-        if all(
-            cover.covers(Cube(cube.ones | part.ones, cube.zeros | part.zeros), others) for part in touched
-        ):
-            kept = others
-    return [cube for at, cube in enumerate(cubes) if kept >> at & 1]
+class _Trimmed:
+    """A function's cover, from which cubes are dropped."""
 
+    def __init__(self, function: Function, cubes: Sequence[Cube]) -> None:
+        self.kept = {cube: at for at, cube in enumerate(cubes)}
+        self._required = function.required
+        self._cover = Cover([*cubes, *function.optional.cubes])
+        self._alive = self._cover.all
 
-_THOROUGH_CUBES = 300
-_THOROUGH_LITERALS = 16
+    def can_spare(self, cube: Cube) -> bool:
+        others = self._alive ^ 1 << self.kept[cube]
+        touched = (self._required.cubes[at] for at in members(self._required.meeting(cube)))
+        return all(
+            self._cover.covers(Cube(cube.ones | part.ones, cube.zeros | part.zeros), others)
+            for part in touched
+        )
+
+    def drop(self, cube: Cube) -> None:
+        self._alive ^= 1 << self.kept.pop(cube)

@@ -26,7 +26,7 @@ def load_object(path: Path, name: str | None, options: Options) -> Network:
         if isinstance(value, Network):
             return retime(value, options.timing)
         if isinstance(value, Mapping) or callable(value):
-            return table_network(value, name=name, options=options)
+            return table_network(value, options, name=name)
     except Exception as error:
         raise _in_users_code(error, path) from None
     raise InputError(f"{name} must be a Network, a Builder, a dictionary or a function, not {shown(value)}")

@@ -1,0 +1,92 @@
+"""Truth tables from a Python dictionary or function."""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+from ..errors import InputError, located, shown
+from ..limits import check_limit
+from ..loading import load
+from ..network import Network
+from ..ports import bus
+from .cubes import Cube
+from .dnf import MAX_INPUTS
+from .options import Options
+from .table import OFF, OPEN, Table
+from .two_level import compile_table
+
+Rows = Mapping[Any, Any] | Callable[..., Any]
+_SYMBOLS = {0: "0", 1: "1", "0": "0", "1": "1", "-": "-", "x": "-", None: "-"}
+
+
+def from_table(
+    table: Rows, *, name: str | None = None, inputs: Sequence[str] | int | None = None, **options: Any
+) -> Network:
+    """Compile a truth table.
+
+    A dictionary's keys are patterns such as `(0, 1)` or `"0-"`. A function takes one bit for each input, and
+    its parameters name them. A value is a bit, a sequence of bits or a dictionary of them by output name;
+    None is a don't-care. `inputs` gives the inputs' names or their number, and `outputs` the outputs' names.
+    """
+    chosen = Options(**options)
+    return load(table_network(table, chosen, name=name, inputs=inputs), stages=chosen.stages)
+
+
+def is_factory(value: Any) -> bool:
+    """Whether this is a function that needs no bits, and so makes a design."""
+    return callable(value) and not _parameters(value)
+
+
+def table_network(
+    rows: Rows, options: Options, *, name: str | None = None, inputs: Sequence[str] | int | None = None
+) -> Network:
+    names = bus("x", inputs) if isinstance(inputs, int) else inputs
+    name = name or getattr(rows, "__name__", "table").strip("<>")
+    if callable(rows):
+        names = _parameters(rows) if names is None else names
+        check_limit("the number of a function's inputs", len(names), MAX_INPUTS)
+        rows = {bits: rows(*bits) for bits in product((0, 1), repeat=len(names))}
+    if not isinstance(rows, Mapping) or not rows:
+        raise InputError(f"a table must be a function or a dictionary with rows, not {shown(rows)}")
+    first_key, first_value = next(iter(rows.items()))
+    names = bus("x", len(_symbols(first_key))) if names is None else names
+    outputs = _output_names(first_value, options)
+    table = Table(str(name), names, outputs, OPEN if options.missing == "dont-care" else OFF)
+    cubes = []
+    for key, value in rows.items():
+        with located(place := f"row {shown(key)}"):
+            if isinstance(value, Mapping) and set(value) != set(outputs):
+                raise InputError(f"the outputs must be {shown(outputs)}, not {shown(list(value))}")
+            values = [value[output] for output in outputs] if isinstance(value, Mapping) else value
+            cubes.append(Cube.parse(_symbols(key, len(names))))
+            table.add(place, cubes[-1], _symbols(values, len(outputs)))
+    if options.missing == "error":
+        table.check_complete(cubes)
+    return compile_table(table, replace(options, stages=None))
+
+
+def _parameters(function: Callable[..., Any]) -> list[str]:
+    parameters = inspect.signature(function).parameters.values()
+    if any(parameter.kind is parameter.VAR_POSITIONAL for parameter in parameters):
+        raise InputError("a function of *bits does not say how many there are; use from_table(f, inputs=N)")
+    return [p.name for p in parameters if p.default is p.empty and p.kind is not p.VAR_KEYWORD]
+
+
+def _output_names(first: Any, options: Options) -> list[str]:
+    if isinstance(options.outputs, str):
+        return [name.strip() for name in options.outputs.split(",")]
+    if isinstance(options.outputs, Sequence) or isinstance(first, Mapping):
+        return list(options.outputs if isinstance(options.outputs, Sequence) else first)
+    return ["y"] if len(_symbols(first)) == 1 else bus("y", len(_symbols(first)))
+
+
+def _symbols(bits: Any, count: int | None = None) -> str:
+    items = list(bits) if isinstance(bits, Iterable) else [bits]
+    for item in items:
+        if (isinstance(item, Iterable) and not isinstance(item, str)) or item not in _SYMBOLS:
+            raise InputError(f"a bit must be 0, 1 or None for don't-care, not {shown(item)}")
+    if count not in (None, len(items)):
+        raise InputError(f"expected {count} bits, not {shown(bits)}")
+    return "".join(_SYMBOLS[item] for item in items)

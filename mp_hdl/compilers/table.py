@@ -1,0 +1,147 @@
+"""A truth table, held as cubes, and its word-for-word translation into neurons."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from ..builder import Builder
+from ..errors import InputError, shown
+from ..network import Network, NeuronSpec, Source
+from .cubes import Cover, Cube
+from .threshold import members, rows_with_input_on
+
+ON, OFF, OPEN = "1", "0", "-"
+MAX_ROWS = 2**20
+
+
+@dataclass
+class Column:
+    """One output. `cubes` has those that are on, off and don't-care, each with the row that it came from."""
+
+    cubes: dict[str, dict[Cube, str]] = field(default_factory=lambda: {ON: {}, OFF: {}, OPEN: {}})
+
+    def __getitem__(self, value: str) -> list[Cube]:
+        return list(self.cubes[value])
+
+
+class Table:
+    """`rest` is the value of the rows that no cube holds. Don't-care wins over on and over off."""
+
+    def __init__(self, name: str, inputs: Sequence[str], outputs: Sequence[str], rest: str) -> None:
+        self.name, self.inputs, self.rest = name, list(inputs), rest
+        self.columns = {output: Column() for output in outputs}
+        for kind, names in (("input", inputs), ("output", outputs)):
+            seen: set[str] = set()
+            for port in names:
+                if port in seen:
+                    raise InputError(f"each {kind} needs its own name, but {shown(port)} is repeated")
+                seen.add(port)
+
+    def add(self, place: str, cube: Cube, values: Iterable[str | None]) -> None:
+        """Add a row. A value of None says nothing about its output."""
+        for column, value in zip(self.columns.values(), values, strict=True):
+            if value:
+                column.cubes[value].setdefault(cube, place)
+
+    def describe(self, cube: Cube) -> str:
+        """One row of a cube, by the inputs' names."""
+        return " ".join(f"{name}={cube.ones >> i & 1}" for i, name in enumerate(self.inputs))
+
+    def check_consistent(self) -> None:
+        everything = (1 << len(self.inputs)) - 1
+        for output, column in self.columns.items():
+            on, off = column.cubes[ON], column.cubes[OFF]
+            only_rows = all(cube.support == everything for cubes in (on, off) for cube in cubes)
+            cover = Cover(() if only_rows else off)
+            for cube, place in on.items():
+                met = [cube] if cube in off else [cover.cubes[at] for at in members(cover.meeting(cube))]
+                if met:
+                    row = self.describe(Cube(cube.ones | met[0].ones, 0))
+                    raise InputError(
+                        f"{place} and {off[met[0]]} contradict each other: for {row}, {shown(output)} is 1 "
+                        "in the first and 0 in the second"
+                    )
+
+    def check_complete(self, rows: Iterable[Cube]) -> None:
+        cover, everything = Cover(set(rows)), (1 << len(self.inputs)) - 1
+        if len(cover.cubes) > everything and all(cube.support == everything for cube in cover.cubes):
+            return
+        if gap := next(filter(None, cover.gaps()), None):
+            self.check_consistent()  # A mistyped row is both faults, and that message names its line.
+            raise InputError(
+                f"the row {self.describe(gap)} is missing; add it, or say what missing rows mean with "
+                "--missing 0 or --missing dont-care"
+            )
+
+    def support(self, column: Column) -> list[int]:
+        """The inputs that an output's cubes mention."""
+        mask = 0
+        for value, cubes in column.cubes.items():
+            for cube in cubes if value != self.rest or value == OPEN else ():
+                mask |= cube.support
+        return list(members(mask))
+
+    def rows(self, column: Column, inputs: Sequence[int]) -> tuple[int, int]:
+        """An output's on and off rows over these inputs, which must hold its support."""
+        everything, is_on = (1 << (1 << len(inputs))) - 1, rows_with_input_on(len(inputs))
+        rows = dict.fromkeys(column.cubes, 0)
+        for value, cubes in column.cubes.items():
+            for cube in cubes if value != self.rest or value == OPEN else ():
+                held = everything
+                for i, on in zip(inputs, is_on, strict=True):
+                    held &= on if cube.ones >> i & 1 else ~on if cube.zeros >> i & 1 else -1
+                rows[value] |= held
+        rows[self.rest] |= everything & ~(rows[ON] | rows[OFF])
+        return rows[ON] & ~rows[OPEN], rows[OFF] & ~rows[OPEN]
+
+    def source(self) -> Source:
+        is_open = self.rest == OPEN or any(column.cubes[OPEN] for column in self.columns.values())
+        return Source("table", self._logic, self._dont_care if is_open else None)
+
+    def _logic(self) -> Network:
+        logic = CubeLogic(self)
+        for output, column in self.columns.items():
+            logic.output(output, logic.none_of(column[OFF]) if self.rest == ON else logic.any_of(column[ON]))
+        return logic.build()
+
+    def _dont_care(self) -> Network:
+        logic = CubeLogic(self)
+        for output, column in self.columns.items():
+            unlisted = [logic.add(logic.none_of(column[ON] + column[OFF]))] if self.rest == OPEN else []
+            logic.output(
+                output, NeuronSpec(1, [*map(logic.signal, column[OPEN]), *unlisted], registered=False)
+            )
+        return logic.build()
+
+
+class CubeLogic:
+    """Builds logic with one neuron for each different cube."""
+
+    def __init__(self, table: Table) -> None:
+        self._net = Builder(table.name, table.inputs)
+        self._signals = {Cube(1 << i, 0): name for i, name in enumerate(table.inputs)}
+
+    def all_of(self, cube: Cube) -> NeuronSpec:
+        ones, zeros = ([self._net.inputs[i] for i in members(mask)] for mask in cube)
+        return NeuronSpec(len(ones), ones, zeros, registered=False)
+
+    def any_of(self, cubes: Sequence[Cube]) -> NeuronSpec:
+        if len(cubes) == 1:
+            return self.all_of(cubes[0])
+        return NeuronSpec(1, list(map(self.signal, cubes)), registered=False)
+
+    def none_of(self, cubes: Sequence[Cube]) -> NeuronSpec:
+        return NeuronSpec(0, (), list(map(self.signal, cubes)), registered=False)
+
+    def signal(self, cube: Cube) -> str:
+        if cube not in self._signals:
+            self._signals[cube] = self.add(self.all_of(cube))
+        return self._signals[cube]
+
+    def add(self, spec: NeuronSpec) -> str:
+        return self._net.add(self._net.unused_name("term"), spec)
+
+    def output(self, name: str, decision: NeuronSpec) -> None:
+        self._net.registered_output(name, decision)
+
+    def build(self) -> Network:
+        return self._net.build(latency=1)

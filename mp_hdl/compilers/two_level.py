@@ -1,0 +1,76 @@
+"""Compiling a truth table: single neurons where they exist, and otherwise minimised cubes."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ..network import Network, NeuronSpec
+from ..progress import step
+from .choice import smallest
+from .cubes import Cover, Cube
+from .dnf import dnf_network
+from .minimise import Function, minimise
+from .options import Options
+from .table import OFF, ON, OPEN, Column, CubeLogic, Table
+from .threshold import single_neuron
+
+_MOST_INPUTS_OF_ONE_NEURON = 16
+_COMPLEMENT_BRANCHES = 4000
+
+
+def compile_table(table: Table, options: Options) -> Network:
+    table.check_consistent()
+    with step("Compiling the table"):
+        if options.method == "dnf":
+            network = dnf_network(table, options)
+        else:
+            network = smallest(two_level_logics(table, options), options)
+    return replace(network, source=table.source())
+
+
+def two_level_logics(table: Table, options: Options) -> Iterator[Network]:
+    """Logic for each promising way to choose which outputs are an OR of on cubes, or a NOR of off cubes."""
+    singles = {name: _single(table, column, options) for name, column in table.columns.items()}
+    phases = {name: _phases(table, table.columns[name]) for name, single in singles.items() if not single}
+    alone = {
+        name: {value: minimise([function])[0] for value, function in functions.items()}
+        for name, functions in phases.items()
+    }
+    best = {name: min(covers, key=lambda value: len(covers[value])) for name, covers in alone.items()}
+    uniform = [{name: value if value in phases[name] else best[name] for name in best} for value in (ON, OFF)]
+
+    def logic(values: dict[str, str], covers: list[list[Cube]]) -> Network:
+        made = CubeLogic(table)
+        cover_of = dict(zip(values, covers, strict=True))
+        for name, single in singles.items():
+            gather = made.any_of if values.get(name) == ON else made.none_of
+            made.output(name, single or gather(cover_of[name]))
+        return made.build()
+
+    yield logic(best, [alone[name][value] for name, value in best.items()])
+    if len(best) > 1:
+        fewest = sum(len(alone[name][value]) for name, value in best.items())
+        for at, values in enumerate(choices := [best, *uniform]):
+            cubes = sum(len(alone[name][value]) for name, value in values.items())
+            if values not in choices[:at] and cubes <= 4 * fewest:
+                yield logic(values, minimise([phases[name][value] for name, value in values.items()]))
+
+
+def _single(table: Table, column: Column, options: Options) -> NeuronSpec | None:
+    support = table.support(column)
+    if len(support) > _MOST_INPUTS_OF_ONE_NEURON:
+        return None
+    gate = single_neuron(len(support), *table.rows(column, support), weighted=options.weighted)
+    return gate.neuron([table.inputs[i] for i in support], registered=False) if gate else None
+
+
+def _phases(table: Table, column: Column) -> dict[str, Function]:
+    """The output as rows to cover: its on rows and its off rows, as far as each can be listed."""
+    listed: dict[str, list[Cube] | None] = {ON: column[ON], OFF: column[OFF]}
+    if table.rest != OPEN:
+        given = column[OFF if table.rest == ON else ON] + column[OPEN]
+        listed[table.rest] = Cover(given).complement(_COMPLEMENT_BRANCHES + 4 * len(given))
+    return {
+        value: Function(required, column[OPEN], listed[OFF if value == ON else ON])
+        for value, required in listed.items()
+        if required is not None
+    }

@@ -1,0 +1,127 @@
+"""Truth tables as CSV."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..compilers.cubes import Cube
+from ..compilers.options import Options
+from ..compilers.table import MAX_ROWS, OFF, OPEN, Table
+from ..compilers.two_level import compile_table
+from ..errors import InputError, shown, suggestion
+from ..files import read_text
+from ..limits import check_limit
+from ..network import Network
+from ..ports import bus, group_ports
+from ..progress import log
+from .sheet import BIT_WORDS, HEAD_LINES, Row, from_text, plain, read_rows
+
+_SYMBOLS = {word: str(bit) for word, bit in BIT_WORDS.items()} | {"f": "0", "t": "1"}
+_SYMBOLS |= dict.fromkeys(("-", "x", "*", "?", "dc", "\N{EN DASH}", "\N{EM DASH}"), OPEN)
+
+
+def load(path: Path, options: Options) -> Network:
+    lines = read_text(path).splitlines()
+    check_limit("the number of rows", sum(map(bool, lines)) - HEAD_LINES, MAX_ROWS)
+    header, rows = _split_header(list(read_rows(lines)))
+    names, patterns = _read_cells(header, rows)
+    outputs = _output_columns(names, patterns, options.outputs)
+    inputs = [column for column in range(len(names)) if column not in outputs]
+    input_names = [names[column] for column in inputs] if header else bus("x", len(inputs))
+    output_names = [names[column] for column in outputs] if header else bus("y", len(outputs))
+    log.info(
+        "%s: the inputs are %s; the outputs are %s", path, ", ".join(input_names), ", ".join(output_names)
+    )
+    table = Table(path.stem, input_names, output_names, OPEN if options.missing == "dont-care" else OFF)
+    cubes = [Cube.parse("".join(pattern[column] for column in inputs)) for pattern in patterns]
+    for row, cube, pattern in zip(rows, cubes, patterns, strict=True):
+        table.add(f"line {row.line}", cube, (pattern[column] for column in outputs))
+    if options.missing == "error":
+        table.check_complete(cubes)
+    return compile_table(table, options)
+
+
+def _split_header(rows: Sequence[Row]) -> tuple[Row | None, Sequence[Row]]:
+    """The header is the row above the first that is mostly bits. Rows above the header are titles."""
+    head = [[plain(cell) for cell in row.cells if cell] for row in rows[:HEAD_LINES]]
+    # Columns may be named t, f or x, so those letters alone mark a row only in a table without digits.
+    has_digits = any(len(cells) > 1 and sum(cell in BIT_WORDS for cell in cells) > 1 for cells in head)
+    for at, cells in enumerate(head):
+        bits = sum(cell in _SYMBOLS for cell in cells)
+        marked = any(cell in BIT_WORDS for cell in cells) if has_digits else at > 0
+        if (
+            marked
+            and len(cells) > 1
+            and (2 * bits > len(cells) or (2 * bits == len(cells) == len(head[-1]) and at > 0))
+        ):
+            return rows[at - 1] if at else None, rows[at:]
+    raise InputError("a truth table needs rows of 0 and 1 in two or more columns, and there are none")
+
+
+def _read_cells(header: Row | None, rows: Sequence[Row]) -> tuple[list[str], list[str]]:
+    """The columns' names, and each row as a symbol for each column. Empty and numbering columns go."""
+    titles = (header or rows[0]).cells
+    used = [column for column, title in enumerate(titles) if title]
+    columns = [
+        [plain(row.cells[column]) if column < len(row.cells) else "" for row in rows] for column in used
+    ]
+    if len(rows) > 2 and columns[0] in ([str(start + n) for n in range(len(rows))] for start in (0, 1)):
+        numbering = [used.pop(0)]
+        del columns[0]
+    else:
+        numbering = [0] if rows[-1].cells[0] == str(len(rows) - 1) and len(rows) > 2 else []
+    names = [from_text(titles[column]) if header else f"column {column + 1}" for column in used]
+    expected = {*used, *numbering}
+    for row, cells in zip(rows, zip(*columns, strict=True), strict=True):
+        for column, cell in enumerate(row.cells):
+            if cell and column not in expected:
+                raise InputError(
+                    f"line {row.line}: {shown(cell)} is in column {column + 1}, which has no name on "
+                    f"line {(header or rows[0]).line}"
+                )
+        for name, column, cell in zip(names, used, cells, strict=True):
+            if cell not in _SYMBOLS:
+                value = shown(row.cells[column]) if cell else "empty"
+                raise InputError(
+                    f"line {row.line}: {shown(name)} must be 0, 1 or - for don't-care, not {value}"
+                )
+    return names, ["".join(map(_SYMBOLS.__getitem__, cells)) for cells in zip(*columns, strict=True)]
+
+
+def _output_columns(names: list[str], patterns: list[str], chosen: Sequence[str] | int | None) -> list[int]:
+    if chosen is None:
+        return list(range(_input_count(len(names), patterns), len(names)))
+    if isinstance(chosen, str):
+        is_count = chosen.strip().isdecimal() and len(chosen) < 10 and chosen not in names
+        chosen = int(chosen) if is_count else [name.strip() for name in chosen.split(",")]
+    if isinstance(chosen, int):
+        if not 0 < chosen < len(names):
+            raise InputError(f"--outputs must be from 1 to {len(names) - 1} of the columns, not {chosen}")
+        return list(range(len(names) - chosen, len(names)))
+    ports = {port.name: port.bits for port in group_ports(names)} | {name: (name,) for name in names}
+    ports = {name.lower(): bits for name, bits in ports.items()} | ports
+    outputs: set[str] = set()
+    for name in chosen:
+        if not (bits := ports.get(name) or ports.get(name.lower())):
+            raise InputError(f"--outputs names {shown(name)}, which is no column{suggestion(name, names)}")
+        outputs.update(bits)
+    if outputs.issuperset(names):
+        raise InputError("--outputs names every column, which leaves no input")
+    return [column for column, name in enumerate(names) if name in outputs]
+
+
+def _input_count(columns: int, patterns: list[str]) -> int:
+    count = len(patterns).bit_length() - 1
+    prefixes = {pattern[:count] for pattern in patterns if OPEN not in pattern[:count]}
+    if 0 < count < columns and len(prefixes) == len(patterns):
+        return count
+    if len(patterns) != 1 << count or not count:
+        cause = f"{len(patterns)} rows are not a whole table of 2^k"
+    elif count >= columns:
+        cause = (
+            f"{len(patterns)} rows need {count} input columns and an output, but there are {columns} columns"
+        )
+    else:
+        cause = f"the first {count} columns do not hold every pattern once"
+    raise InputError(
+        f"cannot tell the inputs from the outputs, since {cause}; name the outputs with --outputs"
+    )
