@@ -174,13 +174,13 @@ class Network:
             )
         return self.latency
 
-    @property
+    @cached_property
     def has_memory(self) -> bool:
-        """Whether an answer may depend on other samples than its own."""
+        """Whether an answer may depend on more than its own sample."""
         if self.path_lengths is None:
             return True
-        latency, (shortest, longest) = self.require_latency(), self.path_lengths
-        return longest > latency or max(shortest, 1) <= latency - self.interval
+        latency, shortest = self.require_latency(), max(self.path_lengths[0], 1)
+        return paths.settling_ticks(self) > latency or shortest <= latency - self.interval
 
     @cached_property
     def depth(self) -> int | None:

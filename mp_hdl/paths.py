@@ -68,6 +68,17 @@ def length_range(network: Network) -> tuple[int, int]:
     return shortest, longest
 
 
+def settling_ticks(network: Network) -> int:
+    """The ticks until the outputs of a feed-forward network show nothing of its initial state."""
+    ticks = dict.fromkeys(network.inputs, 0)
+    for name in network.forward_order or ():
+        spec = network.neurons[name]
+        is_bias = not spec.sources and spec.init == (spec.threshold <= 0)
+        latest = max((ticks[source] for source in spec.sources), default=0)
+        ticks[name] = 0 if is_bias else latest + spec.registered * network.stages
+    return max(ticks[name] for name in network.outputs.values())
+
+
 def arrival(network: Network, pick: Pick) -> dict[str, int]:
     """For each signal that an input reaches, the least or the most ticks that it takes."""
     ticks = dict.fromkeys(network.inputs, 0)
