@@ -1,5 +1,7 @@
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -54,5 +56,21 @@ def cli(capfd, monkeypatch, tmp_path):
         except SystemExit as stop:
             status = stop.code
         return Finished(status, *capfd.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def run_python(tmp_path):
+    """Runs a new interpreter in the test's own folder, and requires it to succeed."""
+
+    def run(*arguments, **variables):
+        environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])} | variables
+        command = [sys.executable, *map(str, arguments)]
+        finished = subprocess.run(
+            command, cwd=tmp_path, env=environment, capture_output=True, encoding="utf-8"
+        )
+        assert finished.returncode == 0, finished.stderr
+        return finished
 
     return run

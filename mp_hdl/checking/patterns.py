@@ -26,7 +26,7 @@ def samples(network: Network, count: int, most: int) -> tuple[Bits, bool]:
 
 
 def edge_patterns(spec: NeuronSpec, rng: Random) -> list[Pattern]:
-    """Values of the sources that put the count just below the threshold, just at it, and at it but vetoed."""
+    """Sources that put the count just below the threshold, just at it, and at it but vetoed."""
     found = [pattern for fires in (False, True) if (pattern := _nearest(spec, fires, rng)) is not None]
     if found and spec.inhibitory:
         found.append(found[-1] | {rng.choice(spec.inhibitory): 1})

@@ -18,7 +18,8 @@ class Difference:
 
     def __str__(self) -> str:
         when = f"at tick {self.tick}" if self.tick >= 0 else "before tick 0"
-        return f"{when}{self.circumstance}, {shown(self.signal)} is {1 - self.expected} but should be {self.expected}"
+        values = f"is {1 - self.expected} but should be {self.expected}"
+        return f"{when}{self.circumstance}, {shown(self.signal)} {values}"
 
 
 @dataclass(frozen=True)

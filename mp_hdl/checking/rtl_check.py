@@ -27,7 +27,7 @@ _PROBES_AT_ONCE = 4096
 
 
 def check_rtl(network: Network, rtl: Machine) -> Check:
-    """Compare every neuron at every tick of some runs across a reset, then probe each wide one's threshold."""
+    """Compare every neuron at every tick of runs across a reset, then probe each wide one's threshold."""
     with step("Checking the RTL against the reference model"):
         edges, complete = _runs(network)
         by_width = sorted(rtl.neurons, key=lambda name: -len(network.neurons[name].sources))

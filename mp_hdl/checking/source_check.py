@@ -46,7 +46,7 @@ def check_source(network: Network, source: Source) -> Check:
 
 
 def _aimed_rows(logic: Network) -> Bits:
-    """Rows at the threshold of each neuron that reads only inputs, such as in each cube and just outside it."""
+    """Rows at the threshold of each neuron that reads only inputs: in each cube, and just outside it."""
     rng, column = Random(0), {name: at for at, name in enumerate(logic.inputs)}
     first_layer = (spec for spec in logic.neurons.values() if all(name in column for name in spec.sources))
     patterns = (pattern for spec in first_layer for pattern in edge_patterns(spec, rng))

@@ -50,6 +50,8 @@ def table_network(
         rows = {bits: rows(*bits) for bits in product((0, 1), repeat=len(names))}
     if not isinstance(rows, Mapping) or not rows:
         raise InputError(f"a table must be a function or a dictionary with rows, not {shown(rows)}")
+    if all(value is None for value in rows.values()):
+        raise InputError("the table gives no output a value; does the function return one?")
     first_key, first_value = next(iter(rows.items()))
     names = bus("x", len(_symbols(first_key))) if names is None else names
     outputs = _output_names(first_value, options)

@@ -24,7 +24,7 @@ def load(path: Path, options: Options) -> Network:
     check_limit("the number of rows", sum(map(bool, lines)) - HEAD_LINES, MAX_ROWS)
     header, rows = _split_header(list(read_rows(lines)))
     names, patterns = _read_cells(header, rows)
-    outputs = _output_columns(names, patterns, options.outputs)
+    outputs = _output_columns(names, rows, patterns, options.outputs)
     inputs = [column for column in range(len(names)) if column not in outputs]
     input_names = [names[column] for column in inputs] if header else bus("x", len(inputs))
     output_names = [names[column] for column in outputs] if header else bus("y", len(outputs))
@@ -87,9 +87,11 @@ def _read_cells(header: Row | None, rows: Sequence[Row]) -> tuple[list[str], lis
     return names, ["".join(map(_SYMBOLS.__getitem__, cells)) for cells in zip(*columns, strict=True)]
 
 
-def _output_columns(names: list[str], patterns: list[str], chosen: Sequence[str] | int | None) -> list[int]:
+def _output_columns(
+    names: list[str], rows: Sequence[Row], patterns: list[str], chosen: Sequence[str] | int | None
+) -> list[int]:
     if chosen is None:
-        return list(range(_input_count(len(names), patterns), len(names)))
+        return list(range(_input_count(len(names), rows, patterns), len(names)))
     if isinstance(chosen, str):
         is_count = chosen.strip().isdecimal() and len(chosen) < 10 and chosen not in names
         chosen = int(chosen) if is_count else [name.strip() for name in chosen.split(",")]
@@ -109,19 +111,21 @@ def _output_columns(names: list[str], patterns: list[str], chosen: Sequence[str]
     return [column for column, name in enumerate(names) if name in outputs]
 
 
-def _input_count(columns: int, patterns: list[str]) -> int:
+def _input_count(columns: int, rows: Sequence[Row], patterns: list[str]) -> int:
     count = len(patterns).bit_length() - 1
-    prefixes = {pattern[:count] for pattern in patterns if OPEN not in pattern[:count]}
-    if 0 < count < columns and len(prefixes) == len(patterns):
-        return count
+    cause = ""
     if len(patterns) != 1 << count or not count:
         cause = f"{len(patterns)} rows are not a whole table of 2^k"
     elif count >= columns:
-        cause = (
-            f"{len(patterns)} rows need {count} input columns and an output, but there are {columns} columns"
-        )
-    else:
-        cause = f"the first {count} columns do not hold every pattern once"
+        cause = f"{len(patterns)} rows need {count} input columns and an output, but there are {columns}"
+    lines: dict[str, int] = {}
+    for row, pattern in zip(rows, patterns, strict=True):
+        if OPEN in (start := pattern[:count]):
+            cause = cause or f"line {row.line} stands for several rows"
+        elif lines.setdefault(start, row.line) != row.line:
+            cause = cause or f"line {lines[start]} and line {row.line} both start with {','.join(start)}"
+    if not cause:
+        return count
     raise InputError(
         f"cannot tell the inputs from the outputs, since {cause}; name the outputs with --outputs"
     )
