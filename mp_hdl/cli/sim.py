@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 def add_arguments(parser: ArgumentParser) -> None:
     add_design_arguments(parser)
     parser.add_argument("--input", metavar="FILE", help="the stimulus")
-    parser.add_argument("--engine", choices=("reference", "amaranth"))
+    parser.add_argument("--engine", choices=("reference", "amaranth", "fast"))
     parser.add_argument("--ticks", action="store_true", help="rows are clock edges, not samples")
     parser.add_argument("--vcd", metavar="FILE", help="also write every neuron's waveform")
     parser.add_argument("-o", "--output", metavar="FILE", help="write the CSV here")

@@ -13,10 +13,10 @@ from ..memory import collector_paused
 from ..network import Network
 from ..rtl.emitter import emit, port_signals
 from ..rtl.names import rtl_names
-from .engines import Advance, Bits
+from .engines import Advance, Bits, EdgeEngine
 
 
-class AmaranthEngine:
+class AmaranthEngine(EdgeEngine):
     def __init__(self, network: Network) -> None:
         names = rtl_names(network)
         column = {name: index for index, name in enumerate(network.inputs)}
@@ -41,8 +41,7 @@ class AmaranthEngine:
         states = [[register.init for register in self._rtl.registers] for _ in range(streams)]
         probes = [self._outputs.get(name, self._rtl.neurons.get(name)) for name in watched]
 
-        def advance(edges: Bits) -> Bits:
-            seen = np.empty((*edges.shape[:2], len(watched)), np.uint8)
+        def advance(edges: Bits, seen: Bits) -> None:
             for stream, state in enumerate(states):
                 if self._job is None:
                     self._simulator.add_testbench(self._testbench)
@@ -50,7 +49,6 @@ class AmaranthEngine:
                     self._simulator.reset()
                 self._job = state, edges[stream], probes, seen[stream]
                 self._simulator.run()
-            return seen
 
         return advance
 

@@ -1,7 +1,8 @@
 """What every engine offers, and the reference model as an engine."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,31 +11,68 @@ from ..network import Network
 from .reference import ReferenceModel
 
 Bits = NDArray[np.uint8]
-Advance = Callable[[Bits], Bits]
+
+# Takes `[streams, rows, inputs]` and fills `[streams, rows, watched]`. Each call goes on from the last.
+Advance = Callable[[Bits, Bits], None]
+
+_EDGE_BYTES = 1 << 24
+
+
+class NotBits(Exception):
+    """An engine met a byte other than 0 and 1. Looking as it reads saves a pass over the rows."""
+
+
+class Stepper(NamedTuple):
+    """Streams on their way. The result for each row is the answer to the row `lag` before it."""
+
+    advance: Advance
+    lag: int
 
 
 class Engine(Protocol):
+    def stepper(self, streams: int, watched: Sequence[str], latency: int, interval: int) -> Stepper:
+        """Put `streams` copies of the network in its initial state."""
+
+
+class EdgeEngine(ABC):
+    """An engine that takes one clock edge after another."""
+
+    @abstractmethod
     def start(self, streams: int, watched: Sequence[str]) -> Advance:
-        """Put `streams` copies of the network in its initial state.
+        """Rows are clock edges, and the results are the watched neurons just after each."""
 
-        Each call of the result goes on from the last. It takes `[streams, edges, inputs]`, and returns the
-        watched neurons just after each edge, as `[streams, edges, watched]`.
-        """
+    def stepper(self, streams: int, watched: Sequence[str], latency: int, interval: int) -> Stepper:
+        return by_edges(self.start(streams, watched), latency, interval)
 
 
-class ReferenceEngine:
+def by_edges(advance_edges: Advance, latency: int, interval: int) -> Stepper:
+    """Hold each row for `interval` edges, and keep the results of the edges that have answers."""
+    lag, answer_edge = divmod(latency - 1, interval)
+
+    def advance(rows: Bits, results: Bits) -> None:
+        if rows.max(initial=0) > 1:
+            raise NotBits
+        size = max(1, _EDGE_BYTES // (1 + interval * (rows[:, :1].size + results[:, :1].size)))
+        for start in range(0, rows.shape[1], size):
+            edges = np.repeat(rows[:, start : start + size], interval, axis=1)
+            seen = np.empty((*edges.shape[:2], results.shape[2]), np.uint8)
+            advance_edges(edges, seen)
+            results[:, start : start + size] = seen[:, answer_edge::interval]
+
+    return Stepper(advance, lag)
+
+
+class ReferenceEngine(EdgeEngine):
     def __init__(self, network: Network) -> None:
         self._network = network
 
     def start(self, streams: int, watched: Sequence[str]) -> Advance:
         models = [ReferenceModel(self._network) for _ in range(streams)]
 
-        def advance(edges: Bits) -> Bits:
-            seen = np.empty((*edges.shape[:2], len(watched)), np.uint8)
+        def advance(edges: Bits, seen: Bits) -> None:
             for stream, model in enumerate(models):
                 for edge, inputs in enumerate(edges[stream]):
                     model.tick(inputs.tolist())
                     seen[stream, edge] = [model.values[name] for name in watched]
-            return seen
 
         return advance

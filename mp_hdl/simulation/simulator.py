@@ -1,28 +1,52 @@
 """Samples in, answers out, on any engine."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Sequence
 from importlib import import_module
+from itertools import chain, islice
+from math import prod
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError, shown, suggestion
 from ..loading import Design, load
-from .engines import Bits, Engine
+from .arrays import all_patterns, as_bits, as_bytes, as_packed, not_bits, unpacked
+from .engines import Bits, NotBits, Stepper
 
-ENGINES = {"reference": ("engines", "ReferenceEngine"), "amaranth": ("bench", "AmaranthEngine")}
+__all__ = ["ENGINES", "Run", "Simulator", "all_patterns", "as_bits"]
+
+ENGINES = {
+    "reference": (".engines", "ReferenceEngine"),
+    "amaranth": (".bench", "AmaranthEngine"),
+    "fast": (".fast", "FastEngine"),
+    "board": ("..fpga.host", "BoardEngine"),
+}
+
+# The reference model visits about this many connections in the time that the fast engine takes to start.
+_START_UP_WORK = 1_000_000
+_PACKED_CHUNK_BITS = 1 << 24
 
 
 class Simulator:
-    """Prepares a network once, for any number of runs."""
+    """Prepares a network once, for any number of runs.
 
-    def __init__(self, network: Design, engine: str | None = None) -> None:
-        self.network = load(network)
-        self.engine = engine or "reference"
-        if self.engine not in ENGINES:
+    With no `engine`, it uses the reference model until there is enough work to repay the fast engine's
+    start. `port` and `baud` are for the engine `board`.
+    """
+
+    def __init__(
+        self, network: Design, engine: str | None = None, *, port: str | None = None, baud: int | None = None
+    ) -> None:
+        if engine is not None and engine not in ENGINES:
             raise InputError(f"engine must be one of {', '.join(ENGINES)}, not {shown(engine)}")
-        module, name = ENGINES[self.engine]
-        self._engine: Engine = getattr(import_module(f".{module}", __package__), name)(self.network)
+        if engine != "board" and (port, baud) != (None, None):
+            raise InputError("a port and a baud rate are only for the engine board; add --engine board")
+        self.network = load(network)
+        self._work_left = _START_UP_WORK if engine is None else None
+        self._use(engine or "reference", **({"port": port, "baud": baud} if engine == "board" else {}))
 
     def run(self, rows: ArrayLike, *, ticks: bool = False, record: Sequence[str] | None = None) -> Bits:
         """The answers to `[rows, inputs]` or `[streams, rows, inputs]`, from the initial state.
@@ -30,54 +54,125 @@ class Simulator:
         With `ticks`, rows are clock edges, and each result is the outputs just after that edge.
         `record` names the neurons to return in place of the outputs.
         """
-        return np.concatenate(list(self.stream([rows], ticks=ticks, record=record)), axis=-2)
+        array = as_bytes(rows, len(self.network.inputs))
+        if self.engine == "board":
+            streams = array if array.ndim == 3 else [array]
+            runs = [np.concatenate(list(self.stream([one], ticks=ticks, record=record))) for one in streams]
+            return np.array(runs, np.uint8).reshape(*array.shape[:-1], len(self.network.outputs))
+        self._expect(array.shape[:-1], ticks)
+        return Run(self, ticks, record).finish(array)
+
+    def run_packed(
+        self, rows: ArrayLike, *, ticks: bool = False, record: Sequence[str] | None = None
+    ) -> Bits:
+        """`run`, with eight bits to a byte along the last axis, the first in the lowest place."""
+        inputs, outputs = len(self.network.inputs), len(self.network.outputs if record is None else record)
+        packed = as_packed(rows, inputs)
+        results = np.empty((*packed.shape[:-1], -(-outputs // 8)), np.uint8)
+        size = max(
+            1, _PACKED_CHUNK_BITS // max(1, inputs, outputs) // max(1, len(packed) * (packed.ndim - 2))
+        )
+        starts = range(0, max(1, packed.shape[-2]), size)
+        chunks = (unpacked(packed[..., start : start + size, :], inputs) for start in starts)
+        done = 0
+        for answers in self.stream(chunks, ticks=ticks, record=record):
+            results[..., done : done + answers.shape[-2], :] = np.packbits(answers, -1, bitorder="little")
+            done += answers.shape[-2]
+        return results
+
+    def start(self, *, ticks: bool = False, record: Sequence[str] | None = None) -> Run:
+        """A run from the initial state that takes its rows a few at a time."""
+        if self.engine == "board":
+            raise InputError("a board cannot pause a run; use run or stream")
+        self._expect([_START_UP_WORK], ticks)
+        return Run(self, ticks, record)
 
     def stream(
         self, chunks: Iterable[ArrayLike], *, ticks: bool = False, record: Sequence[str] | None = None
     ) -> Iterator[Bits]:
-        """One run over successive chunks of rows. Answers come as they appear, so they lag their samples."""
-        latency, interval = (1, 1) if ticks else (self.network.require_latency(), self.network.interval)
-        watched = self._watched(record)
-        advance, last, edges_done = None, None, 0
+        """One run over successive chunks of rows. Answers come as they appear, and may lag their samples."""
+        inputs = len(self.network.inputs)
+        if self.engine == "board":
+            if record is not None:
+                raise InputError("a board shows only its outputs, so it cannot record neurons")
+            yield from self._engine.stream((as_bits(chunk, inputs) for chunk in chunks), ticks=ticks)
+            return
+        chunks = iter(chunks)
+        head = list(islice(chunks, 2))
+        if len(head) < 2:
+            yield from (self.run(rows, ticks=ticks, record=record) for rows in head)
+            return
+        run = self.start(ticks=ticks, record=record)
+        for rows in chain(head, chunks):
+            yield run.feed(rows)
+        yield run.finish()
 
-        def answers(edges: Bits) -> Bits:
-            nonlocal advance, edges_done
-            streams = edges if edges.ndim == 3 else edges[np.newaxis]
-            advance = advance or self._engine.start(len(streams), watched)
-            wait = latency - 1 - edges_done
-            edges_done += edges.shape[-2]
-            seen = advance(streams)[:, wait if wait > 0 else wait % interval :: interval]
-            return seen if edges.ndim == 3 else seen[0]
+    def _use(self, engine: str, **options: Any) -> None:
+        module, name = ENGINES[engine]
+        self._engine = getattr(import_module(module, __package__), name)(self.network, **options)
+        self.engine = engine
 
-        for chunk in chunks:
-            rows = as_bits(chunk, len(self.network.inputs))
-            yield answers(np.repeat(rows, interval, axis=-2))
-            last = rows[..., -1:, :] if rows.shape[-2] else last
-        if last is not None and latency > interval:
-            yield answers(np.repeat(last, latency - interval, axis=-2))
-
-    def _watched(self, record: Sequence[str] | None) -> list[str]:
-        neurons = self.network.neurons
-        for name in record or ():
-            if name not in neurons:
-                raise InputError(f"there is no neuron {shown(name)} to record{suggestion(name, neurons)}")
-        return list(self.network.outputs.values() if record is None else record)
-
-
-def as_bits(rows: ArrayLike, inputs: int) -> Bits:
-    wanted = f"rows must have the shape [rows, {inputs}] or [streams, rows, {inputs}]"
-    try:
-        array = np.asarray(rows)
-    except ValueError:
-        raise InputError(f"{wanted}, not rows of different lengths") from None
-    if array.ndim not in (2, 3) or array.shape[-1] != inputs:
-        raise InputError(f"{wanted}, not {list(array.shape)}")
-    if (wrong := (array != 0) & (array != 1)).any():
-        at = np.argwhere(wrong)[0].tolist()
-        raise InputError(f"rows must hold only 0 and 1, not {shown(array.item(*at))} at {at}")
-    return array.astype(np.uint8)
+    def _expect(self, rows: Sequence[int], ticks: bool) -> None:
+        """Change to the fast engine once the work so far would have repaid its start."""
+        if self._work_left is not None:
+            network = self.network
+            edges = prod(rows) if ticks else prod(rows) * network.interval + network.require_latency()
+            self._work_left -= max(0, edges - 3) * (network.connections + 10 * len(network.neurons) + 30)
+            if self._work_left < 0:
+                self._use("fast")
+                self._work_left = None
 
 
-def all_patterns(inputs: int) -> Bits:
-    """Every input pattern, in the order of a truth table: the first input changes slowest."""
-    return (np.arange(1 << inputs)[:, np.newaxis] >> np.arange(inputs)[::-1] & 1).astype(np.uint8)
+class Run:
+    """A run in progress, from `Simulator.start`."""
+
+    def __init__(self, simulator: Simulator, ticks: bool, record: Sequence[str] | None) -> None:
+        network = self._network = simulator.network
+        if isinstance(record, str):
+            raise InputError(f"record must be a list of neurons, not {shown(record)}")
+        self._watched = list(network.outputs.values() if record is None else record)
+        for name in self._watched:
+            if name not in network.neurons:
+                hint = suggestion(str(name), network.neurons)
+                raise InputError(f"there is no neuron {shown(name)} to record{hint}")
+        self._timing = (1, 1) if ticks else (network.require_latency(), network.interval)
+        self._engine = simulator._engine
+        self._stepper: Stepper | None = None
+        self._last_row = np.empty((0, len(network.inputs)), np.uint8)
+        self._steps, self._finished = 0, False
+
+    def feed(self, rows: ArrayLike) -> Bits:
+        """Go on with more rows, and return the answers that have appeared since the last call."""
+        return self._advance(as_bits(rows, len(self._network.inputs)), finish=False)
+
+    def finish(self, rows: ArrayLike | None = None) -> Bits:
+        """Take any last rows, hold the very last until its answer appears, and return the other answers."""
+        array = self._last_row[..., :0, :] if rows is None else as_bytes(rows, len(self._network.inputs))
+        try:
+            return self._advance(array, finish=True)
+        except NotBits:
+            raise not_bits(array) from None
+
+    def _advance(self, rows: Bits, *, finish: bool) -> Bits:
+        if self._finished:
+            raise InputError("this run has finished; start another")
+        if self._stepper and rows.shape[:-2] != self._last_row.shape[:-2]:
+            wanted = ", ".join(map(str, [*self._last_row.shape[:-2], "rows", rows.shape[-1]]))
+            raise InputError(f"rows must keep the shape [{wanted}] of this run, not {list(rows.shape)}")
+        self._finished = True  # Stays so if the engine is interrupted, since its state is then lost.
+        streams, count = rows if rows.ndim == 3 else rows[np.newaxis], rows.shape[-2]
+        self._stepper = self._stepper or self._engine.stepper(len(streams), self._watched, *self._timing)
+        advance, lag = self._stepper
+        if count or not self._steps:
+            self._last_row = rows[..., -1:, :].copy()
+        held = lag if finish and self._steps + count else 0
+        results = np.empty((len(streams), count + held, len(self._watched)), np.uint8)
+        advance(streams, results[:, :count])
+        if held:
+            advance(
+                np.repeat(self._last_row.reshape(len(streams), 1, rows.shape[-1]), held, 1),
+                results[:, count:],
+            )
+        answers = results[:, max(0, lag - self._steps) :]
+        self._steps, self._finished = self._steps + count, finish
+        return answers if rows.ndim == 3 else answers[0]

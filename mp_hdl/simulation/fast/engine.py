@@ -1,0 +1,76 @@
+"""Chooses how to run each batch of rows."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from ...compilers.pipeline import with_delay_neurons
+from ...memory import collector_paused
+from ...network import Network
+from ..engines import Bits, Stepper, by_edges
+from .jit import Host
+from .methods import Methods
+from .program import Lowering
+from .segments import Segments, advance_stateless, lane_state
+
+
+class FastEngine:
+    def __init__(self, network: Network) -> None:
+        self._host = Host.detect()
+        with collector_paused():
+            self._lowering = Lowering(with_delay_neurons(network))
+        self._prepared = lru_cache(maxsize=4)(self._prepare)
+
+    def stepper(self, streams: int, watched: Sequence[str], latency: int, interval: int) -> Stepper:
+        if prepared := self._prepared(tuple(watched), latency, interval):
+            return Stepper(_Streams(*prepared, streams).advance, prepared[0].program.lag)
+        return by_edges(self.stepper(streams, watched, 1, 1).advance, latency, interval)
+
+    def _prepare(
+        self, watched: Sequence[str], latency: int, interval: int
+    ) -> tuple[Methods, Segments] | None:
+        with collector_paused():
+            program = self._lowering.program(watched, latency, interval)
+            methods = Methods(self._host, program) if program else None
+        return (methods, Segments(methods)) if methods else None
+
+
+class _Streams:
+    """The streams of one run. Their state has a row for each signal and a bit for each stream."""
+
+    def __init__(self, methods: Methods, segments: Segments, streams: int) -> None:
+        self._methods, self._segments = methods, segments
+        width = -(-streams // methods.lanes) * methods.lanes // 8
+        self._state = np.repeat(methods.initial_state()[:, np.newaxis] * np.uint8(255), width, axis=1)
+
+    def advance(self, rows: Bits, results: Bits) -> None:
+        methods, (streams, steps, inputs) = self._methods, rows.shape
+        if not streams * steps:
+            return
+        if not rows[0].flags.c_contiguous:
+            rows = np.ascontiguousarray(rows)
+        if not methods.program.init and rows.flags.c_contiguous and results.flags.c_contiguous:
+            total = streams * steps
+            advance_stateless(methods, rows.reshape(total, inputs), results.reshape(total, results.shape[2]))
+        elif streams > 64 or (
+            streams > 1 and methods.slice_cycles(streams, steps) < streams * methods.serial_cycles(steps)
+        ):
+            self._together(rows, results)
+        else:
+            self._in_turn(rows, results)
+
+    def _together(self, rows: Bits, results: Bits) -> None:
+        lanes = self._methods.lanes
+        firsts = range(0, len(rows), lanes)
+        states = np.split(self._state, len(firsts), axis=1)
+        parts = [(rows[first : first + lanes], results[first : first + lanes]) for first in firsts]
+        jobs = [(state, *part) for state, part in zip(states, parts, strict=True)]
+        self._state = np.hstack(self._methods.slices.advance_all(jobs))
+
+    def _in_turn(self, rows: Bits, results: Bits) -> None:
+        for stream in range(len(rows)):
+            byte, bit = self._state[:, stream // 8], stream % 8
+            state = lane_state(self._state, stream)
+            self._segments.advance(state, rows[stream], results[stream])
+            byte ^= (byte >> bit & 1 ^ state) << bit

@@ -1,0 +1,60 @@
+"""The ways to run a program, each prepared when it is first chosen."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ..engines import Bits, NotBits
+from .blocks import BlockMachine, BlockTables, fits_blocks
+from .gates import GateMachine, GateTables
+from .jit import Host
+from .program import Program
+from .slices import CALL_CYCLES, Slices, slice_cycles
+
+_CALL_BYTES = 1 << 18
+
+
+class Methods:
+    def __init__(self, host: Host, program: Program) -> None:
+        self.program, self._host = program, host
+        self.lanes = 8 * host.vector_bytes
+        self._gates = GateTables(program)
+
+    @cached_property
+    def slices(self) -> Slices:
+        return Slices(self._host, self._gates)
+
+    def slice_cycles(self, streams: int, steps: int) -> float:
+        """About how long `slices` takes."""
+        call = 1e5 + 10 * self._gates.words
+        return -(-streams // self.lanes) * (
+            call + steps * slice_cycles(self._host, self._gates, min(streams, self.lanes))
+        )
+
+    def serial_cycles(self, steps: int) -> float:
+        """About how long `advance_serially` takes."""
+        return 5e4 + steps * (self._blocks.cycles if self._blocks else self._gates.cycles(1))
+
+    def advance_serially(self, state: Bits, rows: Bits, results: Bits) -> None:
+        """Step one stream through contiguous rows, one after another."""
+        ports = max(rows.shape[1], results.shape[1], 1)
+        size = max(1, min(_CALL_BYTES // ports, int(1000 * CALL_CYCLES / self.serial_cycles(1000))))
+        for start in range(0, len(rows), size):
+            if rows[start : start + size].max(initial=0) > 1:
+                raise NotBits
+            self._serial.advance(state, rows[start : start + size], results[start : start + size])
+
+    def initial_state(self) -> Bits:
+        return np.array(self.program.init, np.uint8)
+
+    @cached_property
+    def _blocks(self) -> BlockTables | None:
+        """The tables of blocks, where they beat one gate at a time."""
+        blocks = BlockTables(self._host, self.program) if fits_blocks(self.program) else None
+        return blocks if blocks and blocks.cycles < self._gates.cycles(1) else None
+
+    @cached_property
+    def _serial(self) -> BlockMachine | GateMachine:
+        if self._blocks:
+            return BlockMachine(self._host, self._blocks)
+        return GateMachine(self._host, self._gates, 1)

@@ -1,0 +1,164 @@
+"""A network as a program: the gates that one sample needs, in order, and the state that it leaves.
+
+The clock edges of a sample are unrolled. A delay neuron is then only another name for a signal, and each
+other neuron is computed just at the edges where something watched depends on it.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import gcd
+from typing import NamedTuple
+
+from ...network import Network, NeuronSpec
+
+SMALL_FANIN = 12
+
+# For each count of clock edges since the sample came, the signals whose values are needed then.
+_Needs = dict[int, dict[str, None]]
+
+
+class Shape(NamedTuple):
+    """A gate less its sources. It fires when the weights of the sources at 1 reach the threshold."""
+
+    weights: tuple[int, ...]
+    threshold: int
+
+    @property
+    def least(self) -> int:
+        return sum(weight for weight in self.weights if weight < 0)
+
+
+COPY = Shape((1,), 1)
+
+
+class Gate(NamedTuple):
+    level: int
+    shape: Shape
+    sources: Sequence[int]
+
+
+@dataclass(frozen=True)
+class Program:
+    """Signals are numbered: the inputs, the states, then the gates. A step takes one row of inputs.
+
+    State i starts as `init[i]`, and after each step is `updates[i]`, which is a gate that no other state
+    takes. The answer to a row is in `outputs`, `lag` steps later.
+    """
+
+    inputs: int
+    init: list[int]
+    gates: list[Gate]
+    updates: list[int]
+    outputs: list[int]
+    lag: int
+
+    @property
+    def first_gate(self) -> int:
+        return self.inputs + len(self.init)
+
+
+class Lowering:
+    """Makes the programs of a network of one stage."""
+
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        self._rules = {name: _rule(spec) for name, spec in network.neurons.items()}
+        self._rank = {name: rank for rank, name in enumerate(network.settling_order)}
+
+    def program(self, watched: Sequence[str], latency: int, interval: int) -> Program | None:
+        """The program that answers samples, or None if unrolling an interval makes it too large."""
+        if not self._network.has_feedback:
+            needs = self._needs(watched, latency, None)
+            if needs is not None and self._one_sample_decides(needs, latency, interval):
+                return self._unrolled(needs, watched, latency, 0, lag=0)
+        lag, edge = divmod(latency - 1, interval)
+        needs = self._needs(watched, edge + 1, interval)
+        return None if needs is None else self._unrolled(needs, watched, edge + 1, interval, lag=lag)
+
+    def _needs(self, watched: Sequence[str], seen_at: int, period: int | None) -> _Needs | None:
+        """With a period, a register's value before the first edge is its value after the last."""
+        needs: _Needs = defaultdict(dict)
+        waiting = [(seen_at, watched)]
+        budget = 1000 + 4 * len(self._rules)
+        while waiting:
+            moment, names = waiting.pop()
+            known = needs[moment]
+            for name in names:
+                if name in known:
+                    continue
+                known[name] = None
+                if name not in self._rules:
+                    continue
+                budget -= 1
+                if name in self._rank:
+                    waiting.append((moment, self._rules[name][1]))
+                elif moment:
+                    waiting.append((moment - 1, self._rules[name][1]))
+                elif period:
+                    waiting.append((period, (name,)))
+                else:
+                    return None
+            if budget < 0:
+                return None
+        return needs
+
+    def _one_sample_decides(self, needs: _Needs, latency: int, interval: int) -> bool:
+        late = (names for moment, names in needs.items() if min(moment, latency - 1) >= interval)
+        return all(name in self._rules for names in late for name in names)
+
+    def _unrolled(
+        self, needs: _Needs, watched: Sequence[str], seen_at: int, period: int, lag: int
+    ) -> Program:
+        inputs = {name: number for number, name in enumerate(self._network.inputs)}
+        states = [name for name in needs[0] if name in self._rules and name not in self._rank]
+        levels = [0] * (len(inputs) + len(states))
+        gates: list[Gate] = []
+
+        def add(shape: Shape, sources: list[int]) -> int:
+            levels.append(1 + max(map(levels.__getitem__, sources), default=0))
+            gates.append(Gate(levels[-1], shape, sources))
+            return len(levels) - 1
+
+        signals = {0: {name: number for number, name in enumerate(states, len(inputs))}}
+        for moment in sorted(needs):
+            now = signals.setdefault(moment, {})
+            for name in sorted(needs[moment], key=lambda name: self._rank.get(name, -1)):
+                if name in inputs:
+                    now[name] = inputs[name]
+                elif name not in now:
+                    shape, names = self._rules[name]
+                    read = now if name in self._rank else signals[moment - 1]
+                    sources = [read[source] for source in names]
+                    now[name] = sources[0] if shape == COPY else add(shape, sources)
+        updates: dict[int, None] = {}
+        for name in states:
+            signal = signals[period][name]
+            is_own_gate = signal >= len(inputs) + len(states) and signal not in updates
+            updates[signal if is_own_gate else add(COPY, [signal])] = None
+        init = [self._network.neurons[name].init for name in states]
+        return Program(len(inputs), init, gates, list(updates), [signals[seen_at][n] for n in watched], lag)
+
+
+def _rule(spec: NeuronSpec) -> tuple[Shape, Sequence[str]]:
+    """A neuron as a gate with its heaviest sources first. An inhibitor is a weight that nothing outweighs."""
+    names: Sequence[str] = spec.excitatory
+    weights, threshold = (1,) * len(names), spec.threshold
+    least, most = 0, len(names)
+    if spec.weighted or len(names) > SMALL_FANIN:
+        merged = spec.weights
+        unit = gcd(*merged.values()) or 1
+        names = sorted(merged, key=lambda name: (-abs(merged[name]), merged[name] < 0))
+        weights, threshold = tuple(merged[name] // unit for name in names), -(-threshold // unit)
+        least = sum(weight for weight in weights if weight < 0)
+        most = sum(weights) - least
+    if threshold > most:
+        return Shape((), 1), ()
+    if threshold <= least:
+        names, weights, threshold, most = (), (), 0, 0
+    if spec.inhibitory:
+        veto = -(1 << (most - threshold).bit_length())
+        names, weights = (*spec.inhibitory, *names), (veto,) * len(spec.inhibitory) + weights
+    return Shape(weights, threshold), names
