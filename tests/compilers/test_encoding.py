@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+
+from mp_hdl import InputError, load
+from tests.models import Model
+
+PIXELS = np.array([[[0, 63, 64], [127, 128, 255]], [[191, 192, 1], [0, 0, 0]]], np.uint8)
+BRIGHT = (PIXELS >= 128).reshape(2, 6)
+
+
+@pytest.fixture
+def encoder(tmp_path):
+    def make(gain=2, offset=1, bits=None):
+        model = Model(np.zeros((1, 1, 2, 3))).then("Flatten").then("Mul", gain).then("Sub", offset)
+        return load(model.quantize(bits, narrow=1).then("MatMul", np.eye(6)).save(tmp_path)).source.encode
+
+    return make
+
+
+@pytest.mark.parametrize("shape", [(2, 6), (2, 2, 3), (2, 1, 2, 3), (2, 2, 3, 1)])
+def test_pixels_floats_and_bits_give_the_same_rows(encoder, shape):
+    encode, pixels = encoder(), PIXELS.reshape(shape)
+    for samples in (pixels, pixels.astype(int), pixels / 255, np.float32(pixels / 255), pixels >= 128):
+        assert np.array_equal(encode(samples), BRIGHT)
+    assert np.array_equal(encode(BRIGHT.astype(np.uint8).reshape(shape)), BRIGHT)
+
+
+def test_one_sample_and_none(encoder):
+    assert np.array_equal(encoder()(PIXELS[0]), BRIGHT[:1])
+    assert encoder()(PIXELS[:0]).shape == (0, 6)
+
+
+def test_each_value_has_its_own_thermometer_code(encoder):
+    encode = encoder(bits=2)
+    bits = encode(PIXELS)
+    assert bits[0].tolist() == [0, 0, 0, 0, 1, 0, 1, 0, 1, 0, 1, 1]
+    assert np.array_equal(encode(bits), bits)
+
+
+def test_a_model_that_scales_pixels_itself_gets_them_whole(encoder):
+    assert np.array_equal(encoder(gain=1, offset=128)(PIXELS), BRIGHT)
+
+
+@pytest.mark.parametrize("model", [{"offset": 0}, {"gain": 1, "offset": 0, "bits": 4}])
+def test_pixels_are_refused_where_the_model_does_not_show_their_range(encoder, model):
+    with pytest.raises(InputError, match="save the samples as floats"):
+        encoder(**model)(PIXELS)
+
+
+@pytest.mark.parametrize(
+    ("samples", "message"),
+    [
+        (np.zeros((2, 3, 2)), r"shape \[rows, 1, 2, 3\] or \[rows, 6\], not \[2, 3, 2\]"),
+        (np.zeros((6, 5)), r"not \[6, 5\]"),
+        (np.full((1, 6), np.nan), "must be finite"),
+        (np.full((1, 6), "1"), "must be real numbers"),
+    ],
+)
+def test_bad_samples_are_refused(encoder, samples, message):
+    with pytest.raises(InputError, match=message):
+        encoder()(samples)
