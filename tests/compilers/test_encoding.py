@@ -25,6 +25,13 @@ def test_pixels_floats_and_bits_give_the_same_rows(encoder, shape):
     assert np.array_equal(encode(BRIGHT.astype(np.uint8).reshape(shape)), BRIGHT)
 
 
+@pytest.mark.parametrize("bits", [None, 2])
+def test_every_shade_steps_where_the_model_does(encoder, bits):
+    encode = encoder(gain=[2, -2, 3, -3, 0, 255], offset=[1, -1, 1, -2, 0, 100], bits=bits)
+    shades = np.tile(np.arange(256, dtype=np.uint8)[:, np.newaxis], 6)
+    assert np.array_equal(encode(shades), encode(shades / np.float32(255)))
+
+
 def test_one_sample_and_none(encoder):
     assert np.array_equal(encoder()(PIXELS[0]), BRIGHT[:1])
     assert encoder()(PIXELS[:0]).shape == (0, 6)
@@ -52,7 +59,7 @@ def test_pixels_are_refused_where_the_model_does_not_show_their_range(encoder, m
     [
         (np.zeros((2, 3, 2)), r"shape \[rows, 1, 2, 3\] or \[rows, 6\], not \[2, 3, 2\]"),
         (np.zeros((6, 5)), r"not \[6, 5\]"),
-        (np.full((1, 6), np.nan), "must be finite"),
+        (np.full((1, 6), np.nan), "must be finite, but sample 0 holds nan"),
         (np.full((1, 6), "1"), "must be real numbers"),
     ],
 )
