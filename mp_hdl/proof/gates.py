@@ -54,6 +54,9 @@ class Gates:
             return self.either(select, if_0) if if_1 == 1 else self.either(select ^ 1, if_1)
         return self.either(self.both(select ^ 1, if_0), self.both(select, if_1))
 
+    def sum_bit(self, a: int, b: int, c: int) -> int:
+        return self.xor(self.xor(a, b), c)
+
     def majority(self, a: int, b: int, c: int) -> int:
         return self.either(self.both(a, b), self.both(c, self.either(a, b)))
 
@@ -89,7 +92,7 @@ class Gates:
         return sorted(found)[1:]
 
     def evaluate(self, leaves: Mapping[int, int], ones: int = 1) -> list[int]:
-        """The value of every literal. A value holds one pattern in each bit of `ones`; leaves default to 0."""
+        """The value of every literal. Each bit of `ones` is one pattern, and leaves default to 0."""
         values: list[int] = []
         for kind, a, b in self.nodes:
             if kind == AND:

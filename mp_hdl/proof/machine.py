@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from .gates import Gates, Image
 
+Rows = list[list[int]]  # The inputs at each step.
+
 
 @dataclass
 class Machine:
@@ -19,6 +21,12 @@ class Machine:
     outputs: list[int] = field(default_factory=list)
     registers: dict[int, int] = field(default_factory=dict)
     neurons: dict[str, int] = field(default_factory=dict)
+
+    def delay(self, literal: int, reset: int = 0) -> int:
+        """A new register that follows `literal`, and that `reset` clears."""
+        leaf = self.gates.leaf()
+        self.registers[leaf] = self.gates.both(literal, reset ^ 1)
+        return leaf
 
     def cone(self, roots: Sequence[int]) -> list[int]:
         """The nodes that can affect these literals at any later tick, operands first."""
@@ -39,6 +47,11 @@ class Machine:
         self.registers |= registers
         neurons = {name: image.of(old) for name, old in other.neurons.items() if old & ~1 in image}
         return Machine(self.gates, list(inputs), list(map(image.of, other.outputs)), registers, neurons)
+
+    def trimmed(self) -> "Machine":
+        """A copy with only what the outputs depend on."""
+        empty = blank(len(self.inputs))
+        return empty.include(self, empty.inputs)
 
 
 def blank(inputs: int) -> Machine:

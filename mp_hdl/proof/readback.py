@@ -19,10 +19,10 @@ _READ = (
 )
 
 
-def read_verilog(verilog: str, network: Network, *, timeout: float | None = None) -> Machine:
+def read_verilog(verilog: str, network: Network) -> Machine:
     """The machine of `network`'s Verilog. Its inputs are the network's, then `rst`."""
     with workspace({"design.v": verilog}) as folder, collector_paused():
-        run_yosys(_READ, folder, doing="Reading the Verilog back", timeout=timeout)
+        run_yosys(_READ, folder, doing="Reading the Verilog back")
         modules = json.loads((folder / "design.json").read_bytes())["modules"].values()
     for module in modules:
         if "top" in module["attributes"]:

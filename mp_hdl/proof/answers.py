@@ -1,0 +1,126 @@
+"""Proving that two networks give the same answers, sample for sample."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from ..errors import InputError, shown, suggestion
+from ..network import Network
+from .decide import decide
+from .machine import Machine, Rows, blank
+from .results import Link, Stimulus, Verdict, unsettled
+from .samples import add_answers
+
+
+class Side(NamedTuple):
+    """A network, what to call it, and its names for the compared inputs and outputs."""
+
+    network: Network
+    label: str
+    inputs: Sequence[str]
+    outputs: Sequence[str]
+
+    def dont_cares(self) -> list["Side"]:
+        source = self.network.source
+        return [self._replace(network=source.dont_care())] if source and source.dont_care else []
+
+
+def source_link(claim: str, network: Network) -> Link:
+    if network.source is None:
+        return Link(claim, Verdict.NOT_NEEDED, "the design is itself a network, so nothing was compiled")
+    compiled = Side(network, "the network", network.inputs, list(network.outputs))
+    source = compiled._replace(network=network.source.logic(), label=f"the {network.source.kind}")
+    return same_answers(claim, source, compiled, compiled.dont_cares())
+
+
+def matched(first: Network, second: Network, labels: Sequence[str], by_position: bool) -> tuple[Side, Side]:
+    """The two designs with their ports paired."""
+    sides = [
+        Side(network, label, network.inputs, list(network.outputs))
+        for network, label in zip((first, second), labels, strict=True)
+    ]
+    for network in (first, second):
+        network.require_latency()
+    for kind in ("input", "output"):
+        ports = [getattr(side, f"{kind}s") for side in sides]
+        if len(ports[0]) != len(ports[1]):
+            raise InputError(
+                f"the designs need as many {kind}s, but {labels[0]} has {len(ports[0])} "
+                f"and {labels[1]} has {len(ports[1])}"
+            )
+        if not by_position and (missing := set(ports[0]) - set(ports[1])):
+            name = next(name for name in ports[0] if name in missing)
+            near = suggestion(name, sorted(set(ports[1]) - set(ports[0])))
+            raise InputError(
+                f"ports match by name, but {labels[1]} has no {kind} {shown(name)} as {labels[0]} has"
+                f"{near or '.'} Use --by-position to match them in order"
+            )
+    return sides[0], sides[1] if by_position else sides[0]._replace(network=second, label=labels[1])
+
+
+def same_answers(claim: str, first: Side, second: Side, dont_cares: Sequence[Side]) -> Link:
+    miter = blank(len(first.inputs))
+    gates = miter.gates
+    built = [_answers(miter, side) for side in (first, second, *dont_cares)]
+    lag = max(lag for _, lag in built)
+    started = _delayed(miter, 1, lag)
+    aligned = [[_delayed(miter, literal, lag - own) for literal in outputs] for outputs, own in built]
+    miter.outputs = [
+        gates.both(gates.both(gates.xor(a, b), gates.any_of(open_) ^ 1), started)
+        for a, b, *open_ in zip(*aligned, strict=True)
+    ]
+    found = decide(miter)
+    if found is True:
+        left_open = any(any(outputs) for outputs in aligned[2:])
+        return Link(
+            claim, Verdict.PROVED, "the same answers to all samples" + ", don't-cares aside" * left_open
+        )
+    return (found and _confirmed(claim, first, second, dont_cares, found)) or unsettled(claim, bool(found))
+
+
+def _answers(miter: Machine, side: Side) -> tuple[list[int], int]:
+    inputs = dict(zip(side.inputs, miter.inputs, strict=True))
+    outputs, lag = add_answers(miter, side.network, [inputs[name] for name in side.network.inputs])
+    by_name = dict(zip(side.network.outputs, outputs, strict=True))
+    return [by_name[name] for name in side.outputs], lag
+
+
+def _delayed(miter: Machine, literal: int, steps: int) -> int:
+    for _ in range(steps):
+        literal = miter.delay(literal)
+    return literal
+
+
+def _confirmed(claim: str, first: Side, second: Side, dont_cares: Sequence[Side], rows: Rows) -> Link | None:
+    """The difference as the simulator shows it, if it does."""
+    a, b, *open_ = (_simulated(side, rows) for side in (first, second, *dont_cares))
+    for number in range(len(rows)):
+        for at, output in enumerate(first.outputs):
+            if a[number][at] != b[number][at] and not any(mask[number][at] for mask in open_):
+                bit, sample = a[number][at], dict(zip(first.inputs, rows[number], strict=True))
+                sentence = (
+                    f"{first.label} gives {output} = {bit} but {second.label} gives {1 - bit}, "
+                    f"for {_described(sample, number, len(rows))}"
+                )
+                stimulus = Stimulus(first.inputs, rows)
+                other = replace(stimulus, columns=second.inputs) if second.inputs != first.inputs else None
+                return Link(claim, Verdict.DIFFERENT, sentence, stimulus, other)
+    return None
+
+
+def _simulated(side: Side, rows: Rows) -> Rows:
+    from ..simulation import Simulator
+
+    network = side.network
+    column = {name: at for at, name in enumerate(side.inputs)}
+    ordered = [[row[column[name]] for name in network.inputs] for row in rows]
+    answers: Rows = (
+        Simulator(network).run(ordered, record=[network.outputs[name] for name in side.outputs]).tolist()
+    )
+    return answers
+
+
+def _described(sample: Mapping[str, int], number: int, samples: int) -> str:
+    if samples == 1 and 0 < len(sample) <= 10:
+        return " ".join(f"{name}={bit}" for name, bit in sample.items())
+    return f"row {number + 1} of the stimulus"

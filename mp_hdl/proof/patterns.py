@@ -1,0 +1,74 @@
+"""Looking for a difference by simulation. A *miter* is a machine whose outputs must always be 0."""
+
+import random
+from functools import reduce
+from operator import or_
+
+from .machine import Machine, Rows, Run
+
+_DENSITY_DIGITS = 12
+
+
+class Patterns:
+    """Random words. Each bit position has its own density of ones, so that wide neurons meet every count."""
+
+    def __init__(self, nodes: int) -> None:
+        self.width = 2048 if nodes < 200_000 else 512
+        self.ones = (1 << self.width) - 1
+        self.random = random.Random(0)
+        scale = 1 << _DENSITY_DIGITS
+        rare = [int(scale ** self.random.random() / 2) for _ in range(self.width // 8)]
+        densities = [*rare, *(scale - 1 - density for density in rare)]
+        densities += [self.random.randrange(scale) for _ in range(self.width // 2)]
+        densities += [scale // 2] * (self.width - len(densities))
+        self._digits = [
+            int("".join("01"[density >> place & 1] for density in densities[::-1]), 2)
+            for place in range(_DENSITY_DIGITS)
+        ]
+
+    def word(self) -> int:
+        word = 0
+        for digit in self._digits:
+            coin = self.random.getrandbits(self.width)
+            word = word & coin | digit & (word | coin)
+        return word
+
+
+def random_search(miter: Machine, steps: int, rare: int | None = None) -> Rows | None:
+    """Inputs that set an output. The input at index `rare`, a reset, is seldom 1, and mostly never."""
+    patterns = Patterns(len(miter.gates.nodes))
+    run, history = Run(miter, patterns.width), []
+    for _ in range(steps):
+        words = [patterns.word() for _ in miter.inputs]
+        if rare is not None:
+            words[rare] = sum(
+                1 << patterns.random.randrange(patterns.width // 2, patterns.width) for _ in range(64)
+            )
+            words[rare] &= patterns.ones
+        history.append(words)
+        run.apply(words)
+        if failing := reduce(or_, run.outputs(), 0):
+            return [_first_pattern(words, failing) for words in history]
+        run.clock()
+    return None
+
+
+def exhaustive_search(miter: Machine) -> Rows | None:
+    """Tries every input of a miter with no registers, in the order of a truth table."""
+    columns: list[int] = []
+    width = 1
+    while len(columns) < len(miter.inputs) and width * len(miter.gates.nodes) < 1 << 27:
+        columns = [(1 << width) - 1 << width, *(column | column << width for column in columns)]
+        width *= 2
+    run, ones, slow = Run(miter, width), (1 << width) - 1, len(miter.inputs) - len(columns)
+    for block in range(1 << slow):
+        words = [ones * (block >> place & 1) for place in reversed(range(slow))] + columns
+        run.apply(words)
+        if failing := reduce(or_, run.outputs(), 0):
+            return [_first_pattern(words, failing)]
+    return None
+
+
+def _first_pattern(words: list[int], among: int) -> list[int]:
+    first = among & -among
+    return [int(word & first != 0) for word in words]

@@ -1,0 +1,149 @@
+"""`verify`: the links to prove, and the time that each gets."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from ..errors import InputError, ToolError, shown
+from ..loading import Design, load
+from ..memory import collector_paused
+from ..network import Network
+from ..progress import step
+from ..toolchain.families import family_named
+from ..toolchain.flow import Netlist
+from ..toolchain.tools import _prepared_command as prepare
+from .answers import matched, same_answers, source_link
+from .cells import Unreadable
+from .clock import OutOfTime, within
+from .hardware import NETLIST_CLAIM, RTL_CLAIM, netlist_link, rtl_link
+from .machine import Machine
+from .readback import read_module, read_verilog
+from .results import Link, Verdict, Verification
+
+_SOURCE_CLAIM, _PAIR_CLAIM = "source = network", "first = second"
+
+
+def verify(
+    design: Design,
+    other: Design | None = None,
+    *,
+    timeout: float = 600,
+    by_position: bool = False,
+    family: str | None = None,
+    verilog: str | None = None,
+    rtl: Machine | None = None,
+    netlist: Netlist | None = None,
+    **options: Any,
+) -> Verification:
+    """Prove that a design's source, network, RTL and netlist are equal; or that it answers as `other` does.
+
+    `timeout` is in seconds, for everything. `family` chooses that family's form of the RTL and its netlist;
+    with none, the portable RTL is synthesized for iCE40. A given `verilog`, its read-back `rtl` or a
+    `netlist` is checked in place of a new one. `by_position` pairs two designs' ports in order, not by name.
+    The other options are those of `load`, for both designs.
+    """
+    if isinstance(timeout, bool) or not isinstance(timeout, int | float) or not timeout > 0:
+        raise InputError(f"the timeout must be a number of seconds above 0, not {shown(timeout)}")
+    if other is None:
+        if by_position:
+            raise InputError("--by-position pairs the ports of two designs, but only one was given")
+        forms = _Forms(design, options, family and family_named(family).name, verilog, rtl, netlist)
+        prepare("yosys")
+        return _prove(forms.proofs(), timeout)
+    if family or verilog or rtl or netlist:
+        raise InputError("two designs are compared as networks, so they take no family, Verilog or netlist")
+
+    def compared() -> Link:
+        labels = _labels(design, other)
+        first, second = matched(load(design, **options), load(other, **options), labels, by_position)
+        return same_answers(_PAIR_CLAIM, first, second, first.dont_cares() + second.dont_cares())
+
+    return _prove({_PAIR_CLAIM: compared}, timeout)
+
+
+class _Forms:
+    """A design's network, RTL and netlist, each made when first needed and so within the time limit."""
+
+    def __init__(
+        self,
+        design: Design,
+        options: Mapping[str, Any],
+        family: str | None,
+        verilog: str | None,
+        rtl: Machine | None,
+        netlist: Netlist | None,
+    ) -> None:
+        self._design, self._options, self._family = design, options, family
+        self._verilog, self._rtl, self._netlist = verilog, rtl, netlist
+
+    def proofs(self) -> dict[str, Callable[[], Link]]:
+        return {
+            _SOURCE_CLAIM: lambda: source_link(_SOURCE_CLAIM, self.network),
+            RTL_CLAIM: lambda: rtl_link(self.network, self.rtl()),
+            NETLIST_CLAIM: lambda: netlist_link(self.network, self.rtl(), self.netlist()),
+        }
+
+    @cached_property
+    def network(self) -> Network:
+        return load(self._design, **self._options)
+
+    def verilog(self) -> str:
+        from ..rtl import to_verilog
+
+        if self._verilog is None:
+            self._verilog = to_verilog(self.network, family=self._family)
+        return self._verilog
+
+    def rtl(self) -> Machine:
+        self._rtl = self._rtl or read_verilog(self.verilog(), self.network)
+        return self._rtl
+
+    def netlist(self) -> Machine:
+        from ..rtl.names import module_name
+
+        family, top = family_named(self._family or "ice40"), module_name(self.network.name)
+        self._netlist = self._netlist or Netlist.synthesize(self.verilog(), top, family)
+        return read_module(self._netlist.module, self.network)
+
+
+def _prove(proofs: Mapping[str, Callable[[], Link]], timeout: float) -> Verification:
+    """No link may starve the later ones, so each first gets a share, and then what the others left."""
+    deadline = time.monotonic() + timeout
+    links: dict[str, Link] = {}
+    tried = dict.fromkeys(proofs, 0.0)
+    for _ in range(2):
+        waiting = [claim for claim in proofs if claim in tried]
+        for number, claim in enumerate(waiting):
+            share = (deadline - time.monotonic()) * (1 if number == len(waiting) - 1 else 0.6)
+            if claim in links and share <= tried[claim]:
+                continue
+            started, tried[claim] = time.monotonic(), share
+            try:
+                with step(f"Proving {claim}"), collector_paused():
+                    link = within(share, lambda: _attempt(claim, proofs[claim]))  # noqa: B023
+                del tried[claim]
+            except OutOfTime:
+                link = Link(claim, Verdict.UNDECIDED, f"not settled within the time limit of {timeout:g} s")
+            links[claim] = replace(link, seconds=time.monotonic() - started)
+    return Verification(tuple(links.values()))
+
+
+def _attempt(claim: str, proof: Callable[[], Link]) -> Link:
+    try:
+        return proof()
+    except Unreadable as error:
+        cause = f"the module cannot be read back: {error}"
+    except ToolError as error:
+        cause = str(error)
+    except MemoryError:
+        cause = "the memory ran out"
+    return Link(claim, Verdict.UNDECIDED, cause)
+
+
+def _labels(*designs: Design) -> list[str]:
+    labels = [design.name if isinstance(design, Network) else str(design) for design in designs]
+    if labels[0] == labels[1] or max(map(len, labels)) > 40:
+        return ["the first design", "the second design"]
+    return labels
