@@ -11,7 +11,7 @@ from .toolchain.flow import Netlist
 
 @dataclass(frozen=True)
 class Synthesis:
-    """Area and clock rate. `mhz` is None, and `chip` too, where the design fits no chip of the family."""
+    """Area and clock rate. `chip` and `mhz` are None for xilinx, and for a design that fits no chip."""
 
     family: str
     logic_cells: int
@@ -22,10 +22,9 @@ class Synthesis:
 
     @classmethod
     def of(cls, netlist: Netlist) -> "Synthesis":
-        chip = netlist.chip.name if netlist.chip else None
-        return cls(
-            netlist.family.name, netlist.cells, netlist.count("LUT"), netlist.count("FF"), chip, netlist.mhz()
-        )
+        chip, mhz = netlist.route()
+        name = chip.name if chip else None
+        return cls(netlist.family.name, netlist.cells, netlist.count("LUT"), netlist.flip_flops, name, mhz)
 
 
 def synthesize(design: Design, *, family: str = "ice40") -> Synthesis:

@@ -37,7 +37,10 @@ def run(args: Namespace) -> int:
 
 def synthesis_lines(result: Synthesis) -> list[tuple[str, object]]:
     parts = f"{result.family}: {result.luts} LUTs, {result.flip_flops} flip-flops"
-    untimed = "no path to time" if result.chip else f"unknown: too large for any {result.family} chip"
+    if not FAMILIES[result.family].chips:
+        untimed = f"unknown: only the vendor's tools can time a {result.family} chip"
+    else:
+        untimed = "no path to time" if result.chip else f"unknown: too large for any {result.family} chip"
     return [
         ("logic cells", f"{result.logic_cells} ({parts})"),
         ("clock rate", f"{result.mhz:.1f} MHz on {result.chip}" if result.mhz else untimed),

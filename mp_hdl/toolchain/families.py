@@ -9,27 +9,35 @@ from ..errors import InputError, shown, suggestion
 class Chip(NamedTuple):
     name: str
     cells: int
+    flip_flops: int
     options: tuple[str, ...]
 
 
 class FlipFlop(NamedTuple):
-    """A plain flip-flop cell. Its output is `Q`."""
+    """A plain flip-flop cell. Its output is `Q`, and the type of every flip-flop holds `kind`."""
 
     cell: str
     clock: str
     data: str
     parameters: Mapping[str, str] = {}
+    kind: str = "FF"
 
 
 class Family(NamedTuple):
-    """`cell` is nextpnr's name for the logic cell that area is counted in. `chips` go from small to large."""
+    """How to synthesize for a family, and how to measure the result.
+
+    `synthesis` is the Yosys command. Area is the number of `logic_cells`: as `nextpnr` packs them, or for a
+    family that has no nextpnr, as Yosys maps them. `chips` go from small to large. Where Yosys adds the pads,
+    `no_pads` is the option that leaves them out of a design that is only measured.
+    """
 
     name: str
     synthesis: str
-    nextpnr: str
-    cell: str
+    nextpnr: str | None
+    logic_cells: tuple[str, ...]
     flip_flop: FlipFlop
-    chips: tuple[Chip, ...]
+    chips: tuple[Chip, ...] = ()
+    no_pads: str = ""
 
 
 FAMILIES = {
@@ -37,20 +45,41 @@ FAMILIES = {
         "ice40",
         "synth_ice40",
         "nextpnr-ice40",
-        "ICESTORM_LC",
+        ("ICESTORM_LC",),
         FlipFlop("SB_DFF", "C", "D"),
-        (Chip("iCE40 HX8K", 7680, ("--hx8k", "--package", "ct256")),),
+        (Chip("iCE40 HX8K", 7680, 7680, ("--hx8k", "--package", "ct256")),),
     ),
     "ecp5": Family(
         "ecp5",
         "synth_ecp5",
         "nextpnr-ecp5",
-        "TRELLIS_COMB",
+        ("TRELLIS_COMB",),
         FlipFlop("TRELLIS_FF", "CLK", "DI", {"GSR": "DISABLED", "CEMUX": "1 ", "CLKMUX": "CLK"}),
         tuple(
-            Chip(f"ECP5-{size}F", cells, (f"--{size}k", "--package", "CABGA381"))
+            Chip(f"ECP5-{size}F", cells, cells, (f"--{size}k", "--package", "CABGA381"))
             for size, cells in ((25, 24288), (45, 43848), (85, 83640))
         ),
+    ),
+    "gowin": Family(
+        "gowin",
+        # Wide LUTs are trees of LUT4s, which counting logic fills poorly.
+        "synth_gowin -nowidelut",
+        "nextpnr-himbaechel-gowin",
+        ("LUT4", "ALU"),
+        FlipFlop("DFF", "CLK", "D"),
+        (
+            Chip("GW1NR-9", 8640, 6480, ("--device", "GW1NR-LV9QN88PC6/I5", "--vopt", "family=GW1N-9C")),
+            Chip("GW2A-18", 20736, 15552, ("--device", "GW2A-LV18PG256C8/I7", "--vopt", "family=GW2A-18C")),
+        ),
+        no_pads="-noiopads",
+    ),
+    "xilinx": Family(
+        "xilinx",
+        "synth_xilinx -flatten",
+        None,
+        ("LUT", "INV", "SRL"),
+        FlipFlop("FDRE", "C", "D", kind="FD"),
+        no_pads="-noiopad -noclkbuf",
     ),
 }
 

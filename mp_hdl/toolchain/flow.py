@@ -1,14 +1,21 @@
 """From Verilog to a netlist, and from a netlist to its area and clock rate."""
 
 import json
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 from .families import Chip, Family
-from .tools import run_tool, run_yosys, workspace
+from .reports import clock_rate, logic_use, ran_out_of_room
+from .tools import ToolFailure, require_tool, run_tool, run_yosys, workspace
+
+
+class Routed(NamedTuple):
+    """`chip` is None where no chip holds the design. `mhz` is None then, and where no path is timed."""
+
+    chip: Chip | None
+    mhz: float | None
 
 
 @dataclass(frozen=True)
@@ -21,40 +28,53 @@ class Netlist:
     @classmethod
     def synthesize(cls, verilog: str, top: str, family: Family) -> "Netlist":
         """`top` goes into a script, so it must be a plain Verilog identifier."""
-        script = f"read_verilog design.v; hierarchy -top {top}; rename -top top; {family.synthesis} -top top"
+        if family.nextpnr:
+            require_tool(family.nextpnr)
+        script = (
+            f"read_verilog design.v; hierarchy -top {top}; rename -top top; "
+            f"{family.synthesis} {family.no_pads} -top top; json -o design.json top"
+        )
         with workspace({"design.v": verilog}) as folder:
-            run_yosys(f"{script}; json -o design.json top", folder, doing="Synthesizing")
+            run_yosys(script, folder, doing="Synthesizing")
             return cls(family, json.loads((folder / "design.json").read_bytes())["modules"]["top"])
 
     def count(self, kind: str) -> int:
-        """The number of cells whose type holds `kind`, such as "LUT" or "FF"."""
+        """The number of cells whose type holds `kind`, such as "LUT"."""
         return sum(kind in cell["type"] for cell in self.module["cells"].values())
+
+    @property
+    def flip_flops(self) -> int:
+        return self.count(self.family.flip_flop.kind)
 
     @cached_property
     def cells(self) -> int:
         """Logic cells after packing."""
-        return self._packed_cells(self.module)
+        if not self.family.chips:
+            return sum(map(self.count, self.family.logic_cells))
+        log = self._nextpnr(self.module, self.family.chips[-1], ["--pack-only"], "Packing")
+        return logic_use(log, self.family).needed
 
-    @cached_property
-    def chip(self) -> Chip | None:
-        """The smallest chip that holds the design and the registers around it."""
-        needed = self.cells + sum(len(port["bits"]) for port in self.module["ports"].values())
-        return next((chip for chip in self.family.chips if needed <= chip.cells), None)
+    def route(self, seed: int = 1) -> Routed:
+        """Place and route on the smallest chip that holds the design, with a register on every port."""
+        ports = sum(len(port["bits"]) for port in self.module["ports"].values())
+        options = ["--seed", str(seed), "--timing-allow-fail"]
+        for chip in self.family.chips:
+            if self.cells + ports <= chip.cells and self.flip_flops + ports <= chip.flip_flops:
+                try:
+                    log = self._nextpnr(self._between_registers(), chip, options, "Placing and routing")
+                    return Routed(chip, clock_rate(log))
+                except ToolFailure as failure:
+                    if not ran_out_of_room(failure.output):
+                        raise
+        return Routed(None, None)
 
     def mhz(self, seed: int = 1) -> float | None:
-        """The routed clock rate with a register on every port; None if no chip fits or no path is timed."""
-        if self.chip is None:
-            return None
-        options = ["--seed", str(seed), "--timing-allow-fail"]
-        log = self._nextpnr(self._between_registers(), self.chip, options, "Placing and routing")
-        rates = re.findall(r"Max frequency for clock .*: ([0-9.]+) MHz", log)
-        return float(rates[-1]) if rates else None
-
-    def _packed_cells(self, module: dict[str, Any]) -> int:
-        log = self._nextpnr(module, self.family.chips[-1], ["--pack-only"], "Packing")
-        return int(re.findall(rf"{self.family.cell}: +(\d+)/", log)[-1])
+        return self.route(seed).mhz
 
     def _nextpnr(self, module: dict[str, Any], chip: Chip, options: list[str], doing: str) -> str:
+        assert self.family.nextpnr
+        if self.family.no_pads:
+            module = module | {"ports": {}}
         with workspace({"design.json": json.dumps({"modules": {"top": module}})}) as folder:
             arguments = [*chip.options, "--json", "design.json", "--top", "top", *options]
             return run_tool(self.family.nextpnr, arguments, folder, doing=doing)
