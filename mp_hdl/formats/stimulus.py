@@ -1,45 +1,66 @@
-"""Stimulus and result files: CSV with a header of port names."""
+"""Stimuli from CSV files, NumPy files and text; and results as CSV."""
 
 import csv
 import io
-import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from contextlib import nullcontext
+from itertools import islice
 from pathlib import Path
+from tokenize import TokenError
+from typing import TextIO
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..errors import InputError, located, shown, suggestion
 from ..files import ENCODING, PathLike, reading
 from ..network import Network
-from ..ports import group_ports
+from ..ports import bus, group_ports
 from ..progress import log
-from .sheet import BIT_WORDS, HEAD_LINES, Row, as_text, from_text, plain, read_rows
+from ..simulation.arrays import as_bits, unpacked
+from .sheet import HEAD_LINES, Row, as_text, from_text, separator_of, split_rows
+from .stimulus_cells import Bits, Layout
 
-Bits = NDArray[np.uint8]
-_CHUNK_CELLS = 1 << 20
-_NUMBER = re.compile(r"0|[1-9][0-9]{0,4000}|0x[0-9a-f_]+|0b[01_]+")
+_BLOCK_BYTES = 1 << 19
+_CHUNK_BITS = 1 << 23
+_LINES_IN_A_CELL = 1000
 
 
 def read_stimulus(path: PathLike, network: Network) -> Bits:
-    """The rows of a stimulus file, as `[rows, inputs]`."""
+    """The rows of a CSV or `.npy` file, as `[rows, inputs]`."""
     return np.concatenate(list(stimulus_chunks(path, network)))
 
 
 def stimulus_chunks(path: PathLike, network: Network) -> Iterator[Bits]:
-    with located(path), reading(), Path(path).open(encoding=ENCODING, newline="") as file:
-        rows = read_rows(file)
-        head = list(islice(rows, HEAD_LINES))
-        header, columns = _find_header(head, network)
-        rows = chain((row for row in head if row.line > header.line), rows)
-        size = max(1, _CHUNK_CELLS // max(1, len(network.inputs)))
-        empty = True
-        while chunk := list(islice(rows, size)):
-            empty = False
-            yield _bits(chunk, header, columns, len(network.inputs))
-        if empty:
-            raise InputError(f"there are no rows below the header on line {header.line}")
+    """The rows of a CSV or `.npy` file, some at a time, for `Simulator.stream`."""
+    with located(path), reading():
+        if Path(path).suffix.lower() == ".npy":
+            yield from _array_chunks(Path(path), network)
+        else:
+            with Path(path).open(encoding=ENCODING) as file:
+                yield from _csv_chunks(file, network)
+
+
+def text_rows(text: str | bytes, network: Network) -> Bits:
+    """A row for each byte, on the bus `byte`. A string is taken as UTF-8."""
+    places = {name: place for place, name in enumerate(bus("byte", 8))}
+    if set(network.inputs) != set(places):
+        raise InputError(
+            f"text needs a design whose only input is the 8-bit bus 'byte', such as a regular expression, "
+            f"but {network.name} has {shown(' '.join(network.inputs))}"
+        )
+    data = text.encode(errors="surrogateescape") if isinstance(text, str) else text
+    bits = unpacked(np.frombuffer(data, np.uint8).reshape(-1, 1), 8)
+    return (
+        bits if list(network.inputs) == list(places) else bits[:, [places[name] for name in network.inputs]]
+    )
+
+
+def text_chunks(path: PathLike, network: Network) -> Iterator[Bits]:
+    """`text_rows` of a file's bytes, some at a time."""
+    with located(path), reading(), Path(path).open("rb") as file:
+        yield text_rows(file.read(_BLOCK_BYTES), network)
+        while data := file.read(_BLOCK_BYTES):
+            yield text_rows(data, network)
 
 
 def csv_header(names: Iterable[str]) -> str:
@@ -49,10 +70,55 @@ def csv_header(names: Iterable[str]) -> str:
 
 
 def csv_rows(bits: Bits) -> bytes:
-    text = np.full((len(bits), 2 * bits.shape[1]), ord(","), np.uint8)
-    text[:, ::2] = bits + ord("0")
+    text = np.add(bits, int.from_bytes(b"0,", "little"), dtype="<u2", order="C").view(np.uint8)
     text[:, -1:] = ord("\n")
-    return text.tobytes()
+    return bytes(text)
+
+
+def _array_chunks(path: Path, network: Network) -> Iterator[Bits]:
+    try:
+        # Mapping a file reads only numbers, and never unpickles.
+        array = np.lib.format.open_memmap(path, mode="r")
+    except (ValueError, SyntaxError, TokenError) as error:
+        raise InputError(f"must be an array of numbers written by numpy.save ({error})") from None
+    encode = network.source and network.source.encode
+    rows = encode(np.asarray(array)) if encode else array
+    if rows.ndim != 2 or rows.shape[1] != len(network.inputs):
+        raise InputError(
+            f"the array must have the shape [rows, {len(network.inputs)}], not {list(rows.shape)}"
+        )
+    size = max(1, _CHUNK_BITS // max(1, len(network.inputs)))
+    for start in range(0, max(1, len(rows)), size):
+        with located(f"counting from row {start}") if start else nullcontext():
+            yield as_bits(rows[start : start + size], len(network.inputs))
+
+
+def _csv_chunks(file: TextIO, network: Network) -> Iterator[Bits]:
+    head = list(islice(file, HEAD_LINES))
+    separator = separator_of(head)
+    header, columns = _find_header(list(split_rows(head, separator)), network)
+    layout = Layout(separator, header, columns, len(network.inputs))
+    # A short cell can stand for a wide bus, and a block's bits must still fit in memory.
+    size = min(_BLOCK_BYTES, _CHUNK_BITS * 2 * len(header.cells) // max(1, len(network.inputs)))
+    text, line, rows = "".join(head[header.line :]), header.line + 1, 0
+    while text := text + file.read(size) + file.readline():
+        if '"' in text and text.count('"') % 2:
+            text += _rest_of_cell(file)
+        bits = layout.bits(text if text.endswith("\n") else f"{text}\n", line)
+        text, line, rows = "", line + text.count("\n"), rows + len(bits)
+        yield bits
+    if not rows:
+        raise InputError(f"there are no rows below the header on line {header.line}")
+
+
+def _rest_of_cell(file: TextIO) -> str:
+    """The lines up to the end of a quoted cell that a block has cut."""
+    lines = []
+    for line in islice(file, _LINES_IN_A_CELL):
+        lines.append(line)
+        if line.count('"') % 2:
+            break
+    return "".join(lines)
 
 
 def _find_header(head: Sequence[Row], network: Network) -> tuple[Row, dict[int, list[int]]]:
@@ -91,37 +157,3 @@ def _find_header(head: Sequence[Row], network: Network) -> tuple[Row, dict[int, 
     if unknown := [cell for cell in others if from_text(cell) not in outputs]:
         log.info("Ignoring columns that are not inputs: %s", ", ".join(unknown))
     return header, columns
-
-
-def _bits(rows: Sequence[Row], header: Row, columns: dict[int, list[int]], inputs: int) -> Bits:
-    bits = np.empty((len(rows), inputs), np.uint8)
-    for line, cells in rows:
-        if any(cells[len(header.cells) :]):
-            raise InputError(
-                f"line {line}: the header has {len(header.cells)} columns, but this row has {len(cells)}"
-            )
-    for column, targets in columns.items():
-        size = -(-len(targets) // 8)
-        known: dict[str, bytes] = {}
-        packed = []
-        for line, cells in rows:
-            cell = cells[column] if column < len(cells) else ""
-            if cell not in known:
-                with located(f"line {line}: {shown(header.cells[column])}"):
-                    known[cell] = _number(cell, len(targets)).to_bytes(size, "little")
-            packed.append(known[cell])
-        words = np.frombuffer(b"".join(packed), np.uint8).reshape(len(rows), size)
-        bits[:, targets] = np.unpackbits(words, axis=1, count=len(targets), bitorder="little")
-    return bits
-
-
-def _number(cell: str, width: int) -> int:
-    text = plain(cell)
-    if text in BIT_WORDS:
-        return BIT_WORDS[text]
-    if _NUMBER.fullmatch(text) and "__" not in text and text[-1] != "_" and int(text, 0) < 1 << width:
-        return int(text, 0)
-    wanted = "0 or 1" if width == 1 else f"a number that fits {width} bits"
-    ambiguous = width > 1 and re.fullmatch(r"0[0-9]+", text)
-    hint = "; write 0b before binary, and decimal with no leading zero" if ambiguous else ""
-    raise InputError(f"must be {wanted}, not {shown(cell) if cell else 'empty'}{hint}")

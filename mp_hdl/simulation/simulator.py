@@ -107,6 +107,19 @@ class Simulator:
             yield run.feed(rows)
         yield run.finish()
 
+    def pairs(self, chunks: Iterable[ArrayLike], *, ticks: bool = False) -> Iterator[tuple[Bits, Bits]]:
+        """Like `stream`, with each block of answers beside the rows that it answers."""
+        waiting: list[Bits] = []
+
+        def remembered(chunk: ArrayLike) -> Bits:
+            waiting.append(as_bits(chunk, len(self.network.inputs)))
+            return waiting[-1]
+
+        for answers in self.stream(map(remembered, chunks), ticks=ticks):
+            rows, rest = np.split(np.concatenate(waiting, axis=-2), [answers.shape[-2]], axis=-2)
+            waiting[:] = [rest]
+            yield rows, answers
+
     def _use(self, engine: str, **options: Any) -> None:
         module, name = ENGINES[engine]
         self._engine = getattr(import_module(module, __package__), name)(self.network, **options)

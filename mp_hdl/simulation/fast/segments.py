@@ -60,21 +60,21 @@ class Segments:
         starts = _passed_on(state, slices.advance(slices.spread(state), rows[:, -warm_up:], None))
         ends = slices.advance(starts, rows, results)
         differences = np.bitwise_or.reduce(starts ^ _passed_on(state, ends), axis=0)
-        wrong: list[int] = np.flatnonzero(np.unpackbits(differences, count=count, bitorder="little")).tolist()
+        wrong = np.flatnonzero(np.unpackbits(differences, count=count, bitorder="little")).tolist()
         repair = len(wrong) * methods.serial_cycles(length)
         if repair > cost / 2:
             self._warm_up *= 2
         else:
             self._stretch = min(2 * self._stretch, 64)
         if repair > 2 * cost:
-            count, wrong = wrong[0], []
+            count, wrong = int(wrong[0]), []
         for segment in wrong:
             state[:] = lane_state(ends, segment - 1)
             methods.advance_serially(state, rows[segment], results[segment])
             if not np.array_equal(state, lane_state(ends, segment)):
-                return segment + 1
+                return int(segment) + 1
         state[:] = lane_state(ends, count - 1)
-        return count
+        return int(count)
 
 
 def _cut(array: Bits, count: int, length: int) -> Bits:
