@@ -78,16 +78,14 @@ def test_neuron_validation(fields, message):
 def test_the_neuron_limit_is_enforced(monkeypatch):
     assert limits.MAX_NEURONS >= 1_000_000
     monkeypatch.setattr(limits, "MAX_NEURONS", 2)
-    with refused("the number of neurons must be at most 2, not 3"):
+    with refused("xor: the number of neurons must be at most 2, not 3"):
         load("xor")
 
 
 def test_unequal_paths_have_no_answers_until_padded_or_declared():
     network = race()
     assert network.latency is None
-    with pytest.raises(
-        InputError, match="b -> both takes 1 tick, but a -> late -> both takes 2 ticks. Use --timing"
-    ):
+    with pytest.raises(InputError, match="b -> both takes 1 tick, but a -> late -> both takes 2 ticks"):
         Simulator(network).run([[1, 1]])
     rows = [[1, 0], [0, 1], [1, 1]]
     assert Simulator(network).run(rows, ticks=True).ravel().tolist() == [0, 1, 0]

@@ -34,7 +34,7 @@ def edge_patterns(spec: NeuronSpec, rng: Random) -> list[Pattern]:
 
 
 def _nearest(spec: NeuronSpec, fires: bool, rng: Random) -> Pattern | None:
-    """From the extreme count on one side of the threshold, flip random sources while it stays on that side."""
+    """From the extreme count on one side of the threshold, flip sources while it stays on that side."""
     vetoes = dict.fromkeys(spec.inhibitory, 0)
     terms = [(name, weight) for name, weight in spec.weights.items() if name not in vetoes]
     extreme = {name: int((weight > 0) == fires) for name, weight in terms}

@@ -99,7 +99,8 @@ def _cubes(body: list[Line], inputs: int, outputs: int) -> Iterator[Line]:
     for number, line in body:
         before = len(symbols)
         start = start if before else number
-        symbols += re.sub(r"[\s|]", "", line).lower()
+        first, *others = re.split(r"[\s|]+", line.lower())
+        symbols += "".join([first, *others])
         if len(symbols) > inputs + outputs:
             raise wrong_length(before or len(symbols))
         for at in range(before, len(symbols)):
@@ -109,5 +110,8 @@ def _cubes(body: list[Line], inputs: int, outputs: int) -> Iterator[Line]:
         if len(symbols) == inputs + outputs:
             yield start, symbols
             symbols = ""
+        elif others and before + len(first) < inputs:
+            # Its outputs began too early, so this is a short cube and not a wrapped one.
+            raise wrong_length(len(symbols))
     if symbols:
         raise wrong_length(len(symbols))

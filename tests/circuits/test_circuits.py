@@ -55,7 +55,7 @@ def test_truth_tables(design, neurons, rule, timing):
 
 
 def test_wide_arithmetic():
-    rows = random_rows(0, load("adder:37"), 40).tolist() + [[1] * 37 + [0] * 37 + [1]]
+    rows = [*random_rows(0, load("adder:37"), 40).tolist(), [1] * 37 + [0] * 37 + [1]]
     assert answers("adder:37", rows) == [number(row[:37]) + number(row[37:74]) + row[74] for row in rows]
     rows = random_rows(0, load("parity:273"), 40).tolist()
     assert answers("parity:273", rows) == [sum(row) % 2 for row in rows]

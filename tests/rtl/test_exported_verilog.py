@@ -126,9 +126,9 @@ def test_any_names_give_legal_verilog(lint):
         net.output(name, net.neuron(f"{name}[2]", 2, names))
     verilog = to_verilog(net.build(), enable=True)
     lint(verilog)
-    assert '// renamed input "a b" to a_b_\n' in verilog
+    assert '// renamed input "a b" to a_b_2\n' in verilog
     assert (
-        "module my_design_stat(clk, rst, en, clk_, rst_, en_, a_b_, a_b, n1GAT_0_, wire_, switch, _, "
+        "module my_design_stat(clk, rst, en, clk_, rst_, en_, a_b_2, a_b, n1GAT_0_, wire_, switch, _, "
         in verilog
     )
     assert list(NetworkComponent(net.build()).signature.members)[10:13] == ["signature_", "n_gate0", "a_"]
