@@ -3,8 +3,9 @@
 import os
 import subprocess
 import sys
+import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import metadata
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -67,7 +68,7 @@ def run_tool(
     log_file: str | None = None,
 ) -> str:
     """Run a program in `folder`, and return what it printed or wrote to `log_file`."""
-    command = _prepared_command(tool)
+    command = prepare(tool)
     try:
         with step(doing):
             finished = run_program([*command, *arguments], folder, timeout)
@@ -99,7 +100,7 @@ def require_tool(tool: str) -> metadata.Distribution:
         ) from None
 
 
-def _prepared_command(tool: str) -> list[str]:
+def prepare(tool: str) -> list[str]:
     """The command that starts a program, once its one-time compilation is done."""
     distribution = require_tool(tool)
     compiled = distribution.name.startswith("yowasp")
@@ -133,7 +134,8 @@ def run_program(
     environment = {name: value for name, value in os.environ.items() if name != "YOWASP_MOUNT"}
     if cache := environment.get("YOWASP_CACHE_DIR"):
         environment["YOWASP_CACHE_DIR"] = str(Path(cache).resolve())
-    return subprocess.run(
+    started = time.monotonic()
+    with subprocess.Popen(
         command,
         cwd=folder,
         env=environment,
@@ -142,6 +144,13 @@ def run_program(
         stderr=subprocess.STDOUT,
         encoding="utf-8",
         errors="replace",
-        timeout=timeout,
-        check=False,
-    )
+    ) as process:
+        try:
+            # In short waits, because a thread sees an exception that another raises in it only between them.
+            while timeout is None or time.monotonic() - started < timeout:
+                with suppress(subprocess.TimeoutExpired):
+                    output, _ = process.communicate(timeout=0.1)
+                    return subprocess.CompletedProcess(command, process.returncode, output)
+            raise subprocess.TimeoutExpired(command, timeout)
+        finally:
+            process.kill()
