@@ -10,7 +10,10 @@ from .loading import load
 from .network import Network, NeuronSpec
 
 if TYPE_CHECKING:
+    from .building import build
     from .compilers.python_table import from_table
+    from .formats.npz import from_arrays
+    from .proof import verify
     from .simulation import Simulator
     from .synthesis import synthesize
 
@@ -22,17 +25,23 @@ __all__ = [
     "NeuronSpec",
     "Simulator",
     "ToolError",
+    "build",
     "export",
+    "from_arrays",
     "from_table",
     "load",
     "synthesize",
+    "verify",
 ]
 
-# These need NumPy or Amaranth, which would slow the start of every command.
+# Importing all of these, and NumPy and Amaranth with them, would slow the start of every command.
 _IMPORTED_ON_USE = {
-    "from_table": "compilers.python_table",
     "Simulator": "simulation",
+    "build": "building",
+    "from_arrays": "formats.npz",
+    "from_table": "compilers.python_table",
     "synthesize": "synthesis",
+    "verify": "proof",
 }
 
 
@@ -40,3 +49,7 @@ def __getattr__(name: str) -> Any:
     if name not in _IMPORTED_ON_USE:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f".{_IMPORTED_ON_USE[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -5,8 +5,8 @@ from random import Random
 import numpy as np
 
 from ..network import Network, NeuronSpec
+from ..simulation.arrays import all_patterns
 from ..simulation.engines import Bits
-from ..simulation.simulator import all_patterns
 
 Pattern = dict[str, int]
 _TRIES = 4

@@ -2,8 +2,12 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from ..errors import shown
-from ..simulation.trace import Trace
+from ..files import PathLike
+from ..formats.vcd import write_vcd
+from ..simulation.trace import Trace, Wave
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,12 @@ class Difference:
         when = f"at tick {self.tick}" if self.tick >= 0 else "before tick 0"
         values = f"is {1 - self.expected} but should be {self.expected}"
         return f"{when}{self.circumstance}, {shown(self.signal)} {values}"
+
+    def write_vcd(self, path: PathLike) -> None:
+        """The reference model's waveform, with a marker that rises at the difference."""
+        marker = (np.arange(len(self.trace.inputs)) == self.tick).astype(np.uint8)[:, np.newaxis]
+        flag = Wave("difference", f"{self.signal} is wrong", marker, int(self.tick < 0))
+        write_vcd(path, self.trace.network.name, [flag, *self.trace.waves()])
 
 
 @dataclass(frozen=True)

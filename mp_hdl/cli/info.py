@@ -6,8 +6,9 @@ example: mp-hdl info full-adder --json
 import json
 from argparse import ArgumentParser, Namespace
 
+from ..summary import network_lines
 from .design import add_design_arguments, load_design
-from .printing import print_table, summary
+from .printing import print_table
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -23,7 +24,7 @@ def run(args: Namespace) -> int:
     else:
         print_table(
             [
-                *summary(network),
+                *network_lines(network),
                 ("depth", info["depth"] or "undefined: feedback"),
                 ("connections", info["connections"]),
                 ("max fan-in", info["max_fanin"]),

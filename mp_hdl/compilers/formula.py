@@ -48,7 +48,8 @@ def compile_formulas(inputs: Sequence[str], outputs: Mapping[str, Formula], opti
 
 
 def _table_of(logic: Network) -> Table:
-    from ..simulation.simulator import Simulator, all_patterns
+    from ..simulation import Simulator
+    from ..simulation.arrays import all_patterns
 
     count = len(logic.inputs)
     table = Table(logic.name, logic.inputs, list(logic.outputs), OFF)

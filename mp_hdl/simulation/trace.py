@@ -1,22 +1,21 @@
-"""Every signal at every tick of a run, and its waveform file."""
+"""Every signal at every tick of a run."""
 
-import io
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from vcd import VCDWriter
 
 from ..errors import InputError
-from ..files import PathLike, replacing
+from ..files import PathLike
 from ..network import Network
-from ..ports import Port, group_ports
-from ..rtl.names import legal_names, module_name
+from ..ports import group_ports
+from .arrays import all_patterns, as_bits
 from .engines import Bits
-from .simulator import Simulator, all_patterns, as_bits
+from .simulator import Simulator
 
 MAX_TRUTH_TABLE_INPUTS = 20
-_TICK_NS = 10
 
 
 def truth_table_rows(network: Network) -> Bits:
@@ -33,7 +32,24 @@ def truth_table_rows(network: Network) -> Bits:
     return all_patterns(len(network.inputs))
 
 
-@dataclass(frozen=True)
+class Wave(NamedTuple):
+    """A bit or a bus of the group "inputs", "outputs" or "neurons", as `[ticks, width]`."""
+
+    group: str
+    name: str
+    bits: Bits
+    initial: int = 0
+
+    def changes(self) -> Iterator[tuple[int, int]]:
+        """The first tick, and each at which the value changes, with the value as a number."""
+        words = np.packbits(self.bits, axis=1, bitorder="little")
+        changed = np.ones(len(words), bool)
+        changed[1:] = (words[1:] != words[:-1]).any(axis=1)
+        for tick in np.flatnonzero(changed).tolist():
+            yield tick, int.from_bytes(words[tick].tobytes(), "little")
+
+
+@dataclass(frozen=True, eq=False)
 class Trace:
     """`inputs[t]` was held at clock edge t, and `neurons[t]` are all neurons' outputs just after it."""
 
@@ -45,48 +61,30 @@ class Trace:
     def record(cls, simulator: Simulator, rows: ArrayLike, *, ticks: bool = False) -> "Trace":
         network = simulator.network
         edges = as_bits(rows, len(network.inputs))
-        if not ticks and len(edges):
-            sample_at_edge = np.arange((len(edges) - 1) * network.interval + network.require_latency())
-            edges = edges[np.minimum(sample_at_edge // network.interval, len(edges) - 1)]
+        if edges.ndim != 2 or not len(edges):
+            raise InputError(
+                f"a waveform needs one stream with rows in it, not the shape {list(edges.shape)}"
+            )
+        if not ticks:
+            every_edge = np.arange((len(edges) - 1) * network.interval + network.require_latency())
+            edges = edges[np.minimum(every_edge // network.interval, len(edges) - 1)]
         return cls(network, edges, simulator.run(edges, ticks=True, record=list(network.neurons)))
 
-    def write_vcd(self, path: PathLike) -> None:
+    def waves(self, groups: Iterable[str] = ("inputs", "outputs", "neurons")) -> Iterator[Wave]:
         network = self.network
-        by_neuron = dict(zip(network.neurons, self.neurons.T, strict=True))
-        scopes = {
-            "inputs": dict(zip(network.inputs, self.inputs.T, strict=True)),
-            "outputs": {name: by_neuron[neuron] for name, neuron in network.outputs.items()},
-            "neurons": by_neuron,
-        }
-        initial = {
-            "inputs": dict.fromkeys(network.inputs, 0),
-            "outputs": {name: network.neurons[neuron].init for name, neuron in network.outputs.items()},
-            "neurons": {name: spec.init for name, spec in network.neurons.items()},
-        }
-        top = module_name(network.name)
-        with replacing(path) as file, io.TextIOWrapper(file, encoding="ascii", newline="\n") as text:
-            writer = VCDWriter(text, timescale="1 ns", date="")
-            clock = writer.register_var(top, "clk", "wire", 1, init=0)
-            changes = [(half * _TICK_NS // 2, clock, half % 2) for half in range(2 * len(self.inputs) + 1)]
-            for scope, signals in scopes.items():
-                ports = group_ports(signals)
-                edge_time = 0 if scope == "inputs" else _TICK_NS // 2
-                for name, port in zip(legal_names([port.name for port in ports]), ports, strict=True):
-                    init = sum(initial[scope][bit] << place for place, bit in enumerate(port.bits))
-                    variable = writer.register_var((top, scope), name, "wire", len(port.bits), init=init)
-                    changes += [
-                        (tick * _TICK_NS + edge_time, variable, value)
-                        for tick, value in _changes(port, signals)
-                    ]
-            for time, variable, value in sorted(changes, key=lambda change: change[0]):
-                writer.change(variable, time, value)
-            writer.close()
+        for group in groups:
+            names, bits = (
+                (network.inputs, self.inputs) if group == "inputs" else (network.neurons, self.neurons)
+            )
+            column = {name: at for at, name in enumerate(names)}
+            signals = network.outputs if group == "outputs" else {name: name for name in names}
+            for port in group_ports(signals):
+                sources = [signals[bit] for bit in port.bits]
+                inits = [network.neurons[name].init for name in sources if name in network.neurons]
+                initial = sum(init << place for place, init in enumerate(inits))
+                yield Wave(group, port.name, bits[:, [column[name] for name in sources]], initial)
 
+    def write_vcd(self, path: PathLike) -> None:
+        from ..formats.vcd import write_vcd
 
-def _changes(port: Port, signals: dict[str, Bits]) -> list[tuple[int, int]]:
-    words = np.packbits([signals[bit] for bit in port.bits], axis=0, bitorder="little").T
-    changed = np.ones(len(words), bool)
-    changed[1:] = (words[1:] != words[:-1]).any(axis=1)
-    return [
-        (tick, int.from_bytes(words[tick].tobytes(), "little")) for tick in np.flatnonzero(changed).tolist()
-    ]
+        write_vcd(path, self.network.name, list(self.waves()))

@@ -1,0 +1,136 @@
+"""The main job: compile, check, prove, synthesize, and write the results."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .checking import Check, check_rtl, check_source
+from .compilers.options import Options
+from .errors import InputError, shown
+from .files import PathLike, refuse_overwrite, write_text
+from .loading import Design, load
+from .network import Network
+from .proof import Verification, verify
+from .proof.readback import read_verilog
+from .rtl import to_verilog
+from .rtl.names import module_name
+from .summary import Lines, aligned, network_lines, synthesis_lines
+from .synthesis import Synthesis
+from .toolchain.families import family_named
+from .toolchain.flow import Netlist
+
+if TYPE_CHECKING:
+    from .fpga import Bitstream, Board
+
+PROOF_SECONDS = 60
+
+
+@dataclass
+class Build:
+    """What a build found and wrote. It stops at a difference, and the later parts are then None."""
+
+    network: Network
+    checks: list[Check] = field(default_factory=list)
+    proof: Verification | None = None
+    synthesis: Synthesis | None = None
+    bitstream: Bitstream | None = None
+    files: dict[str, Path] = field(default_factory=dict)
+
+    @property
+    def passed(self) -> bool:
+        return not any(check.difference for check in self.checks) and not (
+            self.proof and self.proof.difference
+        )
+
+    def findings(self) -> Lines:
+        links = self.proof.links if self.proof else ()
+        return [
+            *network_lines(self.network),
+            *(("check", str(check)) for check in self.checks),
+            *(
+                ("proof", f"{link.verdict}: {link.claim} ({link.sentence})")
+                for link in links
+                if link.verdict != "not needed"
+            ),
+            *(synthesis_lines(self.synthesis) if self.synthesis else ()),
+            *(self.bitstream.lines() if self.bitstream else ()),
+        ]
+
+    def __str__(self) -> str:
+        return aligned([*self.findings(), *self.files.items()])
+
+
+def build(
+    design: Design,
+    folder: PathLike | None = None,
+    *,
+    family: str | None = None,
+    board: str | None = None,
+    timeout: float = PROOF_SECONDS,
+    **options: Any,
+) -> Build:
+    """Build a design into `folder`, by default `build/NAME`.
+
+    The Verilog is portable unless `family` or `board` is given, and is written only if it is found right.
+    `timeout` bounds the proof, in seconds. The options are those of `load` and, with a board, of `flash`.
+    """
+    if not timeout > 0:
+        raise InputError(f"the timeout must be a number of seconds above 0, not {shown(timeout)}")
+    compiling = {
+        option.name: options.pop(option.name) for option in fields(Options) if option.name in options
+    }
+    result = Build(network := load(design, **compiling))
+    top = module_name(network.name)
+    folder = Path("build", top) if folder is None else Path(folder)
+    refuse_overwrite(folder / f"{top}.v", design)
+    target = _board(network, board, family, options)
+    family = target.family if target else family and family_named(family).name
+
+    verilog = to_verilog(network, family=family)
+    rtl = read_verilog(verilog, network)
+    result.checks.append(check_rtl(network, rtl))
+    if network.source:
+        result.checks.append(check_source(network, network.source))
+    if not result.passed:
+        return _with_evidence(result, folder)
+    netlist = Netlist.synthesize(verilog, top, family_named(family or "ice40"))
+    result.proof = verify(network, timeout=timeout, family=family, verilog=verilog, rtl=rtl, netlist=netlist)
+    if not result.passed:
+        return _with_evidence(result, folder)
+
+    result.files["verilog"] = folder / f"{top}.v"
+    write_text(result.files["verilog"], verilog)
+    result.synthesis = Synthesis.of(netlist)
+    if target:
+        from .fpga import build_bitstream
+
+        result.bitstream = build_bitstream(network, target, folder, **options)
+    return result
+
+
+def _board(network: Network, name: str | None, family: str | None, options: dict[str, Any]) -> Board | None:
+    """The board, once its options are known to suit the network."""
+    if name is None:
+        if options:
+            raise InputError(f"{shown(next(iter(options)))} is not an option of a build without a board")
+        return None
+    from .fpga import board_named, wire
+
+    board = board_named(name)
+    if family and family.lower() != board.family:
+        raise InputError(f"{board.name} is not of the family {shown(family)}; leave out --family")
+    wire(network, board, **options)
+    return board
+
+
+def _with_evidence(result: Build, folder: Path) -> Build:
+    """Write the waveform of a failed check, or the stimulus of a failed proof."""
+    if difference := next(filter(None, (check.difference for check in result.checks)), None):
+        result.files["waveform"] = folder / "difference.vcd"
+        difference.write_vcd(result.files["waveform"])
+    elif result.proof and result.proof.difference and (stimulus := result.proof.difference.stimulus):
+        result.files["stimulus"] = folder / "difference.csv"
+        stimulus.write(result.files["stimulus"])
+    return result
