@@ -13,7 +13,7 @@ from ..network import Network
 from ..progress import step
 from ..toolchain.families import family_named
 from ..toolchain.flow import Netlist
-from ..toolchain.tools import _prepared_command as prepare
+from ..toolchain.tools import prepare
 from .answers import matched, same_answers, source_link
 from .cells import Unreadable
 from .clock import OutOfTime, within
