@@ -62,14 +62,14 @@ class Model:
         return folder / "model.onnx"
 
     def executed(self):
-        return executed(self.proto(), [self.samples])[0]
+        return executed(self.proto(), self.samples)
 
     def answers(self, folder, **options):
         network = load(self.save(folder), **options)
         return Simulator(network).run(network.source.encode(self.samples))
 
 
-def executed(proto, batches):
+def executed(proto, batch):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         from qonnx.core.modelwrapper import ModelWrapper
@@ -78,7 +78,7 @@ def executed(proto, batches):
 
         model = ModelWrapper(proto).transform(InferShapes())
         name, output = model.graph.input[0].name, model.graph.output[0].name
-        return [execute_onnx(model, {name: batch})[output] for batch in batches]
+        return execute_onnx(model, {name: batch})[output]
 
 
 def one_hot(scores):
