@@ -38,6 +38,7 @@ class Family(NamedTuple):
     flip_flop: FlipFlop
     chips: tuple[Chip, ...] = ()
     no_pads: str = ""
+    bitstream: str = ".bit"
 
 
 FAMILIES = {
@@ -48,6 +49,7 @@ FAMILIES = {
         ("ICESTORM_LC",),
         FlipFlop("SB_DFF", "C", "D"),
         (Chip("iCE40 HX8K", 7680, 7680, ("--hx8k", "--package", "ct256")),),
+        bitstream=".bin",
     ),
     "ecp5": Family(
         "ecp5",
@@ -72,6 +74,7 @@ FAMILIES = {
             Chip("GW2A-18", 20736, 15552, ("--device", "GW2A-LV18PG256C8/I7", "--vopt", "family=GW2A-18C")),
         ),
         no_pads="-noiopads",
+        bitstream=".fs",
     ),
     "xilinx": Family(
         "xilinx",

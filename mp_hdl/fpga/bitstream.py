@@ -1,0 +1,95 @@
+"""From a design and a board to a bitstream."""
+
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..files import PathLike, replacing
+from ..loading import Design
+from ..toolchain.families import family_named
+from ..toolchain.plans import DoesNotFit, Files, execute
+from ..toolchain.tools import require_tool
+from .board import Board
+from .layout import Layout, wire
+from .options import in_hertz
+from .top import build_files
+
+_CONSTRAINTS = (".pcf", ".lpf", ".cst")
+_LONGEST_STEM = 100
+
+
+@dataclass(frozen=True)
+class Bitstream:
+    """Where a board needs its vendor's tools, `path` is a build folder, and there are no figures."""
+
+    layout: Layout
+    path: Path
+    cells: int | None = None
+    capacity: int | None = None
+    mhz: float | None = None
+
+    @property
+    def pins(self) -> dict[str, str | None]:
+        """The pin of each port and control, such as `{"input.c": "button_0"}`."""
+        return {str(terminal): pin.name if pin else None for terminal, pin in self.layout.pins.items()}
+
+    @property
+    def clock_mhz(self) -> float:
+        return self.layout.board.clock_hz / 1e6
+
+    def lines(self) -> list[tuple[str, str]]:
+        """The pin map, the figures, and where the result is."""
+        board, lines = self.layout.board, self.layout.lines()
+        if not board.open_tools:
+            return [*lines, ("build folder", str(self.path)), ("next", f"there, {vendor_step(board)}")]
+        reached = f"up to {self.mhz:.1f} MHz" if self.mhz else "no path to time"
+        return [
+            *lines,
+            ("fit", f"{self.cells:,} of {self.capacity:,} logic cells"),
+            ("timing", f"{reached}, for a clock of {in_hertz(board.clock_hz)}"),
+            ("bitstream", str(self.path)),
+        ]
+
+
+def build_bitstream(design: Design, board: str | Board, folder: PathLike, **options: Any) -> Bitstream:
+    """Write the bitstream and its pin constraints into `folder`. The options are those of `BoardOptions`.
+
+    Raises `DoesNotFit` if the design is too large for the chip, or too slow for the board's clock.
+    """
+    return build_layout(wire(design, board, **options), folder)
+
+
+def build_layout(layout: Layout, folder: PathLike) -> Bitstream:
+    board = layout.board
+    stem = "-".join(_file_name(name) for name in (layout.network.name, board.name.rpartition(":")[2]))
+    if not (board.open_tools and board.family):
+        _write(Path(folder, stem), build_files(layout))
+        return Bitstream(layout, Path(folder, stem))
+    family = family_named(board.family)
+    assert family.nextpnr
+    require_tool(family.nextpnr)
+    files = build_files(layout)
+    try:
+        built = execute(files, family, board.clock_hz / 1e6)
+    except DoesNotFit as error:
+        raise DoesNotFit(f"{layout.network.name} does not fit {board.name} ({board.chip}): {error}") from None
+    constraints = {stem + suffix: files[f"top{suffix}"] for suffix in _CONSTRAINTS if f"top{suffix}" in files}
+    _write(Path(folder), constraints | {stem + family.bitstream: built.bitstream})
+    return Bitstream(layout, Path(folder, stem + family.bitstream), *built.logic, built.mhz)
+
+
+def vendor_step(board: Board) -> str:
+    script = "build_top.bat" if sys.platform == "win32" else "sh build_top.sh"
+    return f"with {board.toolchain} on PATH, run: {script}"
+
+
+def _file_name(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]+|^-", "_", name)[:_LONGEST_STEM]
+
+
+def _write(folder: Path, files: Files) -> None:
+    for name, content in files.items():
+        with replacing(folder / name) as file:
+            file.write(content.encode() if isinstance(content, str) else content)

@@ -1,0 +1,183 @@
+"""A board: an Amaranth platform, and what it offers a network."""
+
+import inspect
+import pkgutil
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import amaranth_boards
+from amaranth import vendor
+from amaranth.build import Platform
+
+from ..errors import InputError, located, shown, suggestion
+from ..formats.python_file import read_object
+from .catalog import LOGIC_CELLS, TRAITS, Traits
+from .pins import Pin, clock_balls, pins_of
+
+_OPEN_TOOLCHAINS = {"IceStorm": "ice40", "Trellis": "ecp5", "Apicula": "gowin"}
+_OWN_BOARD = re.compile(r"(.+\.py)(?::(\w*))?", re.IGNORECASE)
+
+
+class Board:
+    """`family` is None for a chip of no family that mp_hdl knows. `open_tools` is whether it builds here."""
+
+    def __init__(self, name: str, platform_class: type[Platform]) -> None:
+        self.name = name
+        self.platform_class = platform_class
+        self.traits = _traits(platform_class)
+        try:
+            platform = self.new_platform()
+            self.clock_hz: float = platform.default_clk_frequency
+            self.pins = pins_of(platform)
+            self.clock_balls = clock_balls(platform)
+        except Exception as error:
+            raise InputError(f"Amaranth cannot build for the board {name}: {error}") from None
+        for pin in self.traits.active_low:
+            self.pins[pin] = self.pin(pin)._replace(active_low=True)
+        self.toolchain: str = platform.toolchain
+        self.family = _OPEN_TOOLCHAINS.get(self.toolchain)
+        if self.family == "ecp5" and platform.family != "ecp5":
+            self.family = None
+        self.open_tools = self.family is not None
+        if isinstance(platform, vendor.XilinxPlatform):
+            self.family = "xilinx"
+        self.chip: str = getattr(platform, "device", None) or platform.family
+        reset = self.traits.reset_button or f"{platform.default_rst}_0"
+        self.reset_button = self.pins.get(reset)
+
+    def __repr__(self) -> str:
+        return f"<Board {self.name!r}: {self.chip}>"
+
+    def new_platform(self) -> Platform:
+        """A platform serves one build."""
+        platform = self.platform_class()
+        if self.traits.add_on:
+            extra = getattr(platform, self.traits.add_on)
+            platform.add_resources(r for r in extra if (r.name, r.number) not in platform.resources)
+        return platform
+
+    @property
+    def logic_cells(self) -> int | None:
+        return next((cells for chip, cells in LOGIC_CELLS.items() if re.match(chip, self.chip)), None)
+
+    @property
+    def buttons(self) -> list[Pin]:
+        return self._of_kind("button")
+
+    @property
+    def switches(self) -> list[Pin]:
+        return self._of_kind("switch")
+
+    @property
+    def leds(self) -> list[Pin]:
+        """Each colour of an RGB LED counts as one."""
+        return self._of_kind("led", "rgb_led")
+
+    @property
+    def uart(self) -> tuple[Pin, Pin] | None:
+        """The pins that receive and transmit."""
+        rx, tx = self.pins.get("uart_0.rx"), self.pins.get("uart_0.tx")
+        return (rx, tx) if rx and tx else None
+
+    def pin(self, name: str) -> Pin:
+        """The pin of this name, in any case and with or without its `_`."""
+        pin = self.pins.get(name) or {_plain(pin.name): pin for pin in self.pins.values()}.get(_plain(name))
+        if pin is None:
+            hint = suggestion(name, self.pins) or "."
+            raise InputError(
+                f"{self.name} has no pin {shown(name)}{hint} To list them: mp-hdl boards {self.name}"
+            )
+        return pin
+
+    def info(self) -> dict[str, Any]:
+        """As `mp-hdl boards --json` prints it."""
+        loads = {"volatile": self.traits.load_volatile, "persistent": self.traits.load_persistent}
+        return {
+            "name": self.name,
+            "family": self.family,
+            "chip": self.chip,
+            "toolchain": self.toolchain,
+            "logic_cells": self.logic_cells,
+            "clock_mhz": self.clock_hz / 1e6,
+            "buttons": len(self.buttons),
+            "switches": len(self.switches),
+            "leds": len(self.leds),
+            "serial": self.uart is not None,
+            "loading": [way for way, command in loads.items() if command],
+        }
+
+    def _of_kind(self, *kinds: str) -> list[Pin]:
+        by_ball: dict[str, Pin] = {}
+        for pin in (pin for kind in kinds for pin in self.pins.values() if pin.resource == kind):
+            by_ball.setdefault(pin.ball, pin)
+        return list(by_ball.values())
+
+
+def board_named(board: str | Board) -> Board:
+    """A board that `list_boards` names, or `file.py:Class`."""
+    if isinstance(board, Board):
+        return board
+    if own := _OWN_BOARD.fullmatch(board):
+        with located(own[1]):
+            if not own[2]:
+                raise InputError(f"say which class describes the board, as in {own[1]}:MyBoard")
+            value = read_object(Path(own[1]), own[2])
+            if not (isinstance(value, type) and issubclass(value, Platform)):
+                raise InputError(f"{own[2]} must be a class of Amaranth platform, not {shown(value)}")
+            return Board(board, value)
+    classes = _platform_classes()
+    name = {_plain(name): name for name in classes}.get(_plain(board))
+    if name is None:
+        variants = [name for name in classes if _plain(board) and _plain(name).startswith(_plain(board))]
+        hint = f"; choose one of {', '.join(variants)}" if variants else suggestion(board, classes)
+        raise InputError(f"there is no board {shown(board)}{hint or '; see: mp-hdl boards --all'}")
+    return Board(name, classes[name])
+
+
+def list_boards(*, vendor_tools: bool = False) -> list[Board]:
+    """The boards that the open tools build for, and with `vendor_tools` the others too."""
+    boards = []
+    for name, platform_class in sorted(_platform_classes().items()):
+        # A few of amaranth-boards' classes have no clock, or a chip that Amaranth does not know.
+        with suppress(InputError):
+            boards.append(Board(name, platform_class))
+    return [board for board in boards if vendor_tools or board.open_tools]
+
+
+@cache
+def _platform_classes() -> dict[str, type[Platform]]:
+    modules = (module.name for module in pkgutil.iter_modules(amaranth_boards.__path__) if not module.ispkg)
+    return {name: value for module in modules for name, value in _classes_in(module)}
+
+
+def _classes_in(module_name: str) -> Iterator[tuple[str, type[Platform]]]:
+    """Each board is named for its module, and where that has several, for what its class adds."""
+    module = import_module(f"amaranth_boards.{module_name}")
+    classes = [
+        value
+        for name, value in inspect.getmembers(module, inspect.isclass)
+        if issubclass(value, Platform) and value.__module__ == module.__name__ and name[0] != "_"
+    ]
+    for value in classes:
+        name, own = module_name, value.__name__.removesuffix("Platform")
+        if len(classes) > 1:
+            stem = _plain(module_name)
+            name = f"{name}_{_plain(own).removeprefix(stem)}" if _plain(own).startswith(stem) else own
+        yield name.strip("_").lower().replace("_", "-"), value
+
+
+def _traits(platform_class: type[Platform]) -> Traits:
+    """Those of the listed board that the class is or extends, and then the class's own."""
+    modules = (base.__module__.partition("amaranth_boards.")[2] for base in platform_class.__mro__)
+    listed = next((TRAITS[module] for module in modules if module in TRAITS), Traits())
+    return Traits._make(getattr(platform_class, field, value) for field, value in listed._asdict().items())
+
+
+def _plain(name: str) -> str:
+    """A name less the case and the separators that people vary. A final `-` marks a pair's negative pin."""
+    return re.sub(r"[_# ]|-(?=.)", "", name.strip().lower())

@@ -1,0 +1,113 @@
+"""From a board's clock and its bouncing contacts to ticks and samples."""
+
+from typing import Any
+
+from amaranth.hdl import Cat, Const, Module, Mux, Signal, signed
+from amaranth.lib import wiring
+from amaranth.lib.cdc import FFSynchronizer
+from amaranth.lib.fifo import SyncFIFO
+from amaranth.lib.wiring import In, Out
+
+_QUEUED_PRESSES = 4
+
+
+class Divider(wiring.Component):
+    """`pulse` is 1 in one cycle of every `period`."""
+
+    def __init__(self, period: int) -> None:
+        self._period = period
+        super().__init__({"pulse": Out(1)})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        # Counting down past zero makes the pulse one register's bit, which fast clocks need.
+        left = Signal(signed(self._period.bit_length() + 1), init=self._period - 2)
+        m.d.sync += left.eq(Mux(left[-1], self._period - 2, left - 1))
+        m.d.comb += self.pulse.eq(left[-1])
+        return m
+
+
+class Debouncer(wiring.Component):
+    """Synchronises contacts, and passes on a change once it has lasted about `cycles` cycles.
+
+    Members
+    -------
+    contacts : In(width)
+    at_once : In(1). While 1, changes pass with no wait.
+    levels : Out(width)
+    """
+
+    def __init__(self, width: int, cycles: int) -> None:
+        self._cycles = cycles
+        super().__init__({"contacts": In(width), "at_once": In(1), "levels": Out(width)})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        seen = Signal.like(self.contacts)
+        m.submodules.synchronizer = FFSynchronizer(self.contacts, seen)
+        if self._cycles < 4:
+            m.d.sync += self.levels.eq(seen)
+            return m
+        # A change passes at the fourth pulse, which is three to four periods after it.
+        m.submodules.divider = divider = Divider(round(self._cycles / 3.5))
+        for contact, level in zip(seen, self.levels, strict=True):
+            pulses = Signal(2)
+            with m.If(contact == level):
+                m.d.sync += pulses.eq(0)
+            with m.Elif(divider.pulse):
+                m.d.sync += pulses.eq(pulses + 1)
+            with m.If(self.at_once | (divider.pulse & pulses.all())):
+                m.d.sync += level.eq(contact)
+        return m
+
+
+class Sampler(wiring.Component):
+    """Turns buttons into samples, so that every press is in one, and in the order of the presses.
+
+    Presses that overlap go into one sample. A press that follows a release starts another, and the one
+    before it waits in a queue.
+
+    Parameters
+    ----------
+    once : the bits that are 1 for one sample a press. The others stay 1 while they are held.
+    parted : the bits that are 0 for at least one sample between two presses
+
+    Members
+    -------
+    levels, pressed : In(width). `pressed` is 1 in the cycle before `levels` rises.
+    take : In(1). Moves to the next sample.
+    sample : Out(width)
+    full : Out(1). A sample must be taken before the next press.
+    """
+
+    def __init__(self, width: int, *, once: int, parted: int) -> None:
+        self._once, self._parted = Const(once, width), Const(parted, width)
+        members = {"levels": In(width), "pressed": In(width), "take": In(1)}
+        super().__init__(members | {"sample": Out(width), "full": Out(1)})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        width = len(self.sample)
+        held = self.levels & ~self._once
+        # The presses that no sample has had yet, and the buttons that were held meanwhile.
+        waiting, beside = Signal(width), Signal(width)
+        m.submodules.queue = queue = SyncFIFO(width=2 * width, depth=_QUEUED_PRESSES)
+        oldest = Signal(2 * width)
+        m.d.comb += oldest.eq(Mux(queue.r_rdy, queue.r_data, Cat(waiting, beside | held)))
+
+        still_one = oldest[:width] & self.sample & self._parted
+        consumed = self.take & ~still_one.any()
+        with m.If(consumed):
+            m.d.sync += self.sample.eq(oldest[:width] | oldest[width:])
+        with m.Elif(self.take):
+            m.d.sync += self.sample.eq(oldest[width:] & ~oldest[:width])
+
+        taken = consumed & ~queue.r_rdy
+        ended = self.pressed.any() & (waiting & ~self.levels).any()
+        m.d.comb += [queue.w_data.eq(Cat(waiting, beside)), queue.w_en.eq(ended & ~taken)]
+        m.d.comb += [queue.r_en.eq(consumed), self.full.eq(~queue.w_rdy)]
+        with m.If(taken | ended):
+            m.d.sync += [waiting.eq(self.pressed), beside.eq(Mux(self.pressed.any(), held, 0))]
+        with m.Elif(self.pressed.any()):
+            m.d.sync += [waiting.eq(waiting | self.pressed), beside.eq(beside | held)]
+        return m

@@ -1,0 +1,121 @@
+"""Running a network on the board that holds it."""
+
+import os
+from collections.abc import Iterable, Iterator
+from itertools import tee
+
+import numpy as np
+
+from ..errors import Error, InputError, ToolError, shown
+from ..files import PathLike
+from ..network import Network
+from ..progress import step
+from ..simulation import Simulator
+from ..simulation.engines import Bits
+from .connection import Connection
+from .options import checked_baud
+from .protocol import MAGIC, MAX_PAYLOAD_BYTES, VERSION, Command, fingerprint
+
+_FRAME_BITS = 8 * MAX_PAYLOAD_BYTES
+
+
+class BoardDiffers(Error):
+    """The link was sound, and yet the chip's answer is not the reference model's."""
+
+    exit_status = 1
+
+
+class BoardEngine:
+    """A network that was flashed with `--serial`. `timeout` is the longest silence, in seconds."""
+
+    def __init__(
+        self, network: Network, *, port: PathLike | None, baud: int | None = None, timeout: float = 3
+    ) -> None:
+        if not port:
+            raise InputError(
+                "the board engine needs a serial port, such as --port /dev/ttyUSB1 or --port COM4"
+            )
+        self._network = network
+        self._settings = os.fspath(port), checked_baud(baud), timeout
+
+    def stream(self, chunks: Iterable[Bits], *, ticks: bool = False) -> Iterator[Bits]:
+        """The chip's answers to chunks of `[rows, inputs]`, each checked against the reference model."""
+        network = self._network
+        # The model works through one frame's rows at a time, while later frames are on the line.
+        size = max(1, _FRAME_BITS // max(len(network.inputs), len(network.outputs)))
+        blocks = (chunk[at : at + size] for chunk in chunks for at in range(0, len(chunk), size))
+        for_board, for_model = tee(blocks)
+        model = Simulator(network, engine="reference").stream(for_model, ticks=ticks)
+        expected, done = np.empty((0, len(network.outputs)), np.uint8), 0
+        for answers in self.unchecked(for_board, ticks=ticks):
+            while len(expected) < len(answers):
+                expected = np.concatenate([expected, next(model)])
+            if (wrong := answers != expected[: len(answers)]).any():
+                row, output = np.argwhere(wrong)[0]
+                raise BoardDiffers(
+                    f"in row {done + row + 1}, the board gives {shown(list(network.outputs)[output])} = "
+                    f"{answers[row, output]}, but the reference model gives {expected[row, output]}"
+                )
+            expected, done = expected[len(answers) :], done + len(answers)
+            yield answers
+
+    def unchecked(self, chunks: Iterable[Bits], *, ticks: bool = False) -> Iterator[Bits]:
+        """The same with no model beside it, for a design that the model runs more slowly than the line."""
+        network = self._network
+        # A row's outputs come back during the next row, and an answer may take several rows to appear.
+        lag = 1 if ticks else 1 + (network.require_latency() - 1) // network.interval
+        given = 0
+
+        def held_to_the_end() -> Iterator[Bits]:
+            nonlocal given
+            last = np.empty((0, len(network.inputs)), np.uint8)
+            for chunk in filter(len, chunks):
+                given, last = given + len(chunk), chunk[-1:]
+                yield chunk
+            yield np.repeat(last, lag, axis=0)
+
+        with Connection.open(*self._settings) as connection, step("Running on the board"):
+            row_bits = self._identify(connection)
+            command = Command.TICKS if ticks else Command.SAMPLES
+            replies = connection.exchange(command, _payloads(held_to_the_end(), row_bits))
+            first = -lag
+            for rows in _rows(replies, row_bits):
+                yield rows[max(-first, 0) : max(given - first, 0), : len(network.outputs)]
+                first += len(rows)
+        if not given:
+            yield np.empty((0, len(network.outputs)), np.uint8)
+
+    def _identify(self, connection: Connection) -> int:
+        identity, own, port = connection.hello(), fingerprint(self._network), self._settings[0]
+        if (identity.magic, identity.version) != (MAGIC, VERSION):
+            raise ToolError(
+                f"{port}: the board's link is version {identity.version}, not {VERSION}; flash it again"
+            )
+        if identity.fingerprint != own:
+            raise ToolError(
+                f"{port}: the board holds another design ({identity.fingerprint.hex()}) than "
+                f"{self._network.name} ({own.hex()}); flash this one with --serial, and give both commands "
+                "the same options, such as --timing"
+            )
+        return identity.row_bits
+
+
+def _payloads(chunks: Iterable[Bits], row_bits: int) -> Iterator[bytes]:
+    """The rows, each filled up to `row_bits` with zeros, as one run of bits cut into frames."""
+    bits = np.empty(0, np.uint8)
+    for chunk in chunks:
+        bits = np.concatenate([bits, np.pad(chunk, ((0, 0), (0, row_bits - chunk.shape[1]))).ravel()])
+        while len(bits) >= _FRAME_BITS:
+            yield np.packbits(bits[:_FRAME_BITS], bitorder="little").tobytes()
+            bits = bits[_FRAME_BITS:]
+    if len(bits):
+        yield np.packbits(bits, bitorder="little").tobytes()
+
+
+def _rows(payloads: Iterable[bytes], row_bits: int) -> Iterator[Bits]:
+    bits = np.empty(0, np.uint8)
+    for payload in payloads:
+        bits = np.concatenate([bits, np.unpackbits(np.frombuffer(payload, np.uint8), bitorder="little")])
+        whole = len(bits) - len(bits) % row_bits
+        yield bits[:whole].reshape(-1, row_bits)
+        bits = bits[whole:]

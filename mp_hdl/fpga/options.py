@@ -1,0 +1,69 @@
+"""How a network is to meet its board."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from ..errors import InputError, shown
+
+DEFAULT_BAUD = 115_200
+BUTTON_MODES = ("press", "hold")
+
+_RATE = re.compile(r"(\d+\.?\d*|\.\d+)(e[+-]?\d+)? *(|[kK]|M|m(?=hz))(?i:hz)?")
+_SLOWEST_HZ = 0.001
+_LONGEST_DEBOUNCE_MS = 1000
+
+
+@dataclass(frozen=True, kw_only=True)
+class BoardOptions:
+    """Panel mode, or with `serial`, serial mode.
+
+    `pins` maps a port to its pin, and a bus to its pins with commas between them. `tick` is a rate, such as
+    2 or "1kHz", or "step" or "full". `buttons` is "press" to make each press one sample, or "hold" to make an
+    input 1 while its button is down. `debounce` is in milliseconds.
+    """
+
+    serial: bool = False
+    baud: int | None = None
+    pins: Mapping[str, str] = field(default_factory=dict)
+    tick: str | float | None = None
+    buttons: str | None = None
+    debounce: float | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("tick", "buttons", "debounce"):
+            if self.serial and getattr(self, name) is not None:
+                raise InputError(f"--{name} is for panel mode, and has no meaning with --serial")
+        if self.baud is not None and not self.serial:
+            raise InputError("--baud needs --serial")
+        checked_baud(self.baud)
+        if self.buttons not in (None, *BUTTON_MODES):
+            raise InputError(f"--buttons must be press or hold, not {shown(self.buttons)}")
+        if self.debounce is not None and not 0 <= self.debounce <= _LONGEST_DEBOUNCE_MS:
+            raise InputError(f"--debounce must be from 0 to {_LONGEST_DEBOUNCE_MS} ms, not {self.debounce:g}")
+
+
+def checked_baud(baud: int | None) -> int:
+    if baud is not None and not (isinstance(baud, int) and 0 < baud < 2**31):
+        raise InputError(f"--baud must be a rate such as {DEFAULT_BAUD}, not {shown(baud)}")
+    return baud or DEFAULT_BAUD
+
+
+def tick_rate(tick: str | float, clock_hz: float) -> float | None:
+    """The ticks in a second; None where a button gives them."""
+    text = str(tick).strip()
+    if text.lower() in ("step", "full"):
+        return clock_hz if text.lower() == "full" else None
+    if not (match := _RATE.fullmatch(text)):
+        raise InputError(f"--tick must be step, full, or a rate such as 0.5Hz or 1kHz, not {shown(tick)}")
+    hz = float(match[1] + (match[2] or "")) * {"": 1, "k": 1e3, "m": 1e6}[match[3].lower()]
+    if not _SLOWEST_HZ <= hz <= clock_hz:
+        raise InputError(
+            f"--tick must be from {_SLOWEST_HZ} Hz to the board's {in_hertz(clock_hz)}, not {shown(tick)}"
+        )
+    return hz
+
+
+def in_hertz(hz: float) -> str:
+    scale, prefix = (1e6, "M") if hz >= 1e6 else (1e3, "k") if hz >= 1e3 else (1, "")
+    return f"{hz / scale:.4g} {prefix}Hz"

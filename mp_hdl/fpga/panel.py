@@ -1,0 +1,106 @@
+"""Panel mode: a network between buttons and LEDs."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+from amaranth.hdl import Cat, Module, ResetInserter, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from ..network import Network
+from ..simulation import Simulator
+from .controls import Debouncer, Divider, Sampler
+from .stepped import SteppedNetwork
+
+_TRIALS = 32
+_TRIAL_PRESSES = 8
+_SETTLING_SAMPLES = 32
+
+
+class Panel(wiring.Component):
+    """A network that ticks at a set rate, or at each press of a button.
+
+    Parameters
+    ----------
+    period : the cycles from one tick to the next, at least `shortest_period(network)`; None for `step`
+    debounce : the cycles for which a contact must be steady
+    once : the inputs that are 1 for one sample a press
+
+    Members
+    -------
+    inputs : In(len(network.inputs)), step : In(1), reset : In(1). Contacts: 1 is closed.
+    outputs : Out(len(network.outputs)). The latest answer; 0 before the first.
+    """
+
+    def __init__(self, network: Network, *, period: int | None, debounce: int, once: Collection[str] = ()):
+        self._network, self._period, self._debounce = network, period, debounce
+        self._once = sum(1 << at for at, name in enumerate(network.inputs) if name in once)
+        contacts = {"inputs": In(len(network.inputs)), "step": In(1), "reset": In(1)}
+        super().__init__(contacts | {"outputs": Out(len(network.outputs))})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        width = len(self.inputs)
+        # At power-up the contacts are read as they stand, so a switch that is on is no press.
+        age = Signal(6)
+        m.d.sync += age.eq(age + ~age[-1])
+        m.submodules.debouncer = debouncer = Debouncer(width + 2, self._debounce)
+        m.d.comb += debouncer.contacts.eq(Cat(self.inputs, self.step, self.reset))
+        m.d.comb += debouncer.at_once.eq(~age[-1])
+        latest, levels, pressed = debouncer.levels, Signal(width + 1), Signal(width + 1)
+        before, reset = Signal(width + 1), Signal(init=1)
+        m.d.sync += [before.eq(latest), levels.eq(before), pressed.eq(latest & ~before)]
+        m.d.sync += reset.eq(latest[-1] | ~age[-1])
+
+        # With a step button, a press before each step is how one gives a run of 1s.
+        parted = ~self._once if self._period else 0
+        sampler = Sampler(width, once=self._once, parted=parted % (1 << width))
+        m.submodules.sampler = ResetInserter(reset)(sampler)
+        m.submodules.stepped = stepped = SteppedNetwork(self._network)
+        m.d.comb += [sampler.levels.eq(levels), sampler.pressed.eq(pressed)]
+        m.d.comb += [sampler.take.eq(stepped.tick & stepped.first), stepped.inputs.eq(sampler.sample)]
+        m.d.comb += stepped.reset.eq(reset)
+
+        due = pressed[-1]
+        if self._period:
+            m.submodules.divider = divider = Divider(self._period)
+            due = divider.pulse
+        # A full queue brings the next ticks forward, so that no press is lost.
+        m.d.sync += stepped.tick.eq(1 if self._period == 1 else (due | sampler.full) & ~stepped.tick)
+
+        with m.If(reset):
+            m.d.sync += self.outputs.eq(0)
+        with m.Elif(stepped.answered):
+            m.d.sync += self.outputs.eq(stepped.outputs)
+        return m
+
+
+def shortest_period(network: Network) -> int:
+    """An unregistered output is read with its sample still held, which takes a cycle of its own."""
+    return 1 if all(network.neurons[neuron].registered for neuron in network.outputs.values()) else 2
+
+
+def counted_inputs(network: Network) -> list[str]:
+    """The inputs whose number of samples at 1 leaves a lasting mark, as in a counter or a toggle.
+
+    After random presses, each input is held for one sample and for two, and the states are compared once
+    all has settled. A latch ends the same either way, so its buttons can act for as long as they are held.
+    """
+    width = len(network.inputs)
+    if not network.has_feedback or not width:
+        return []
+    single = np.eye(width + 1, width, dtype=np.uint8)  # The last row is no press.
+    earlier = np.random.default_rng(0).integers(0, width + 1, (_TRIALS, _TRIAL_PRESSES))
+    length = _TRIAL_PRESSES + network.require_latency() // network.interval + _SETTLING_SAMPLES
+    rows = np.zeros((width, 2, _TRIALS, length, width), np.uint8)
+    rows[..., :_TRIAL_PRESSES, :] = single[earlier]
+    rows[..., _TRIAL_PRESSES, :] = single[:width, np.newaxis, np.newaxis]
+    rows[:, 1, :, _TRIAL_PRESSES + 1, :] = single[:width, np.newaxis]
+    simulator = Simulator(network)
+    ends = (simulator.run(trials.reshape(-1, length, width), record=list(network.neurons)) for trials in rows)
+    return [
+        name
+        for name, end in zip(network.inputs, ends, strict=True)
+        if (end[:_TRIALS, -1] != end[_TRIALS:, -1]).any()
+    ]

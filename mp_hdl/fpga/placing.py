@@ -1,0 +1,115 @@
+"""Which port goes on which pin."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from ..errors import InputError, located, shown, suggestion
+from ..ports import group_ports
+from .board import Board
+from .catalog import PADS
+from .pins import Pin
+
+
+class Terminal(NamedTuple):
+    """One bit that needs a pin: `group` is input or output for a port, or panel or serial for a control."""
+
+    group: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.group}.{self.name}"
+
+    @property
+    def direction(self) -> str:
+        return "o" if self.group == "output" or self == TX else "i"
+
+
+RESET, STEP = Terminal("panel", "reset"), Terminal("panel", "step")
+RX, TX = Terminal("serial", "rx"), Terminal("serial", "tx")
+
+
+class Placement:
+    """The pins given out so far, starting with those that the user chose. None is no pin."""
+
+    def __init__(self, board: Board, terminals: Sequence[Terminal], chosen: Mapping[str, str]) -> None:
+        self.pins: dict[Terminal, Pin | None] = {}
+        self.terminals = terminals
+        self._board = board
+        self._users: dict[str, object] = dict.fromkeys(board.clock_balls, "the clock")
+        known = _by_name(terminals) if chosen else {}
+        for name, places in chosen.items():
+            with located(f"--pin {name}={places}"):
+                self._choose(_one_port(name, known), places.split(","))
+
+    def free(self, pins: Sequence[Pin]) -> list[Pin]:
+        return [pin for pin in pins if pin.ball not in self._users]
+
+    def place(self, terminal: Terminal, pin: Pin | None) -> None:
+        if terminal in self.pins:
+            raise InputError(f"{terminal} is given a pin twice")
+        if pin is not None:
+            if pin.ball in self._users:
+                raise InputError(f"{pin} is already taken by {self._users[pin.ball]}")
+            if terminal.direction not in pin.direction:
+                kind = "an input" if pin.direction == "i" else "an output"
+                raise InputError(f"{pin.name} can only be {kind}, so {terminal} cannot go there")
+            self._users[pin.ball] = terminal
+            pin = self._pulled(pin, terminal)
+        self.pins[terminal] = pin
+
+    def fill(self, terminals: Sequence[Terminal], pins: Sequence[Pin], what: str) -> None:
+        """Put those of `terminals` that have no place yet on the free ones of `pins`, in order."""
+        waiting, free = [terminal for terminal in terminals if terminal not in self.pins], self.free(pins)
+        if len(waiting) > len(free):
+            first, board = waiting[len(free)], self._board
+            connector = self.free([pin for pin in board.pins.values() if pin.resource is None])
+            example = f" (such as --pin {first.name}={connector[0].name})" if connector else ""
+            raise InputError(
+                f"{board.name} has too few {what}: {len(free)} free, for {len(waiting):,} {first.group} "
+                f"bit{'s' * (len(waiting) > 1)}. Use --pin for other pins{example}, "
+                "or --serial for any number of ports"
+            )
+        for terminal, pin in zip(waiting, free, strict=False):
+            self.place(terminal, pin)
+
+    def _choose(self, terminals: Sequence[Terminal], places: Sequence[str]) -> None:
+        if len(places) == 1 and places[0].strip().lower() == "none":
+            places = list(places) * len(terminals)
+        if len(places) != len(terminals):
+            raise InputError(f"each bit needs one pin, but {len(terminals)} bits have {len(places)}")
+        for terminal, place in zip(terminals, map(str.strip, places), strict=True):
+            if place.lower() == "none" and terminal in (RX, TX, STEP):
+                raise InputError(f"{terminal} needs a pin")
+            pin = None if place.lower() == "none" else self._board.pin(place.removeprefix("~"))
+            inverted = pin and place.startswith("~") and pin._replace(active_low=not pin.active_low)
+            self.place(terminal, inverted or pin)
+
+    def _pulled(self, pin: Pin, terminal: Terminal) -> Pin:
+        """A resource keeps its own settings. A connector's input is pulled to its idle level."""
+        if pin.resource is not None:
+            return pin
+        pads = PADS[self._board.family]
+        pull = pads.up if pin.active_low != (terminal == RX) else pads.down
+        return pin._replace(attrs={**pads.standard, **(pull if terminal.direction == "i" else {})})
+
+
+def _by_name(terminals: Sequence[Terminal]) -> dict[str, list[list[Terminal]]]:
+    """What each name can mean: a bit or a bus, with its group in front or without."""
+    known: dict[str, list[list[Terminal]]] = {}
+    for group in dict.fromkeys(terminal.group for terminal in terminals):
+        names = [terminal.name for terminal in terminals if terminal.group == group]
+        ports = {name: (name,) for name in names} | {port.name: port.bits for port in group_ports(names)}
+        for name, bits in ports.items():
+            for spelling in (name, f"{group}.{name}"):
+                known.setdefault(spelling, []).append([Terminal(group, bit) for bit in bits])
+    return known
+
+
+def _one_port(name: str, known: Mapping[str, list[list[Terminal]]]) -> list[Terminal]:
+    if name not in known:
+        raise InputError(f"this mode has no port {shown(name)} to place{suggestion(name, known)}")
+    # A port named like a control comes first.
+    meanings = [bits for bits in known[name] if bits[0].group in ("input", "output")] or known[name]
+    if len(meanings) > 1:
+        raise InputError(f"{shown(name)} is both an input and an output; write input.{name} or output.{name}")
+    return meanings[0]

@@ -1,0 +1,63 @@
+"""What the two ends of the serial link agree on. docs/boards.md describes it."""
+
+import hashlib
+import zlib
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from ..network import Network
+
+MAGIC = b"MPHD"
+VERSION = 1
+IDENTITY_BYTES = 16
+HEADER_BYTES = 2
+MAX_PAYLOAD_BYTES = 256
+CHECK_BYTES = 4
+MAX_FRAME_BYTES = HEADER_BYTES + MAX_PAYLOAD_BYTES + CHECK_BYTES
+
+
+class Command(IntEnum):
+    """None is ASCII, so text that reaches the port starts no frame."""
+
+    HELLO = 0xA5
+    SAMPLES = 0xC3
+    TICKS = 0x96
+
+
+class Identity(NamedTuple):
+    """The payload of the reply to HELLO."""
+
+    magic: bytes
+    version: int
+    row_bits: int
+    fingerprint: bytes
+
+    def to_bytes(self) -> bytes:
+        return self.magic + bytes([self.version]) + self.row_bits.to_bytes(3, "little") + self.fingerprint
+
+    @classmethod
+    def from_bytes(cls, payload: bytes) -> "Identity":
+        return cls(payload[:4], payload[4], int.from_bytes(payload[5:8], "little"), payload[8:])
+
+
+def fingerprint(network: Network) -> bytes:
+    """Eight bytes that change with any port, neuron or timing, but not with the design's name."""
+    ports = (network.inputs, list(network.outputs.items()))
+    digest = hashlib.sha256(ascii((ports, network.latency, network.interval, network.stages)).encode())
+    for name, spec in sorted(network.neurons.items()):
+        sources = (sorted(spec.weights.items()), sorted(spec.inhibitory))
+        digest.update(ascii((name, spec.threshold, sources, spec.init, spec.registered)).encode())
+    return digest.digest()[:8]
+
+
+def frame(command: Command, payload: bytes) -> bytes:
+    return bytes([command, len(payload) - 1]) + payload + bytes(CHECK_BYTES)
+
+
+def checksum(sent: bytes, received: bytes, so_far: int = 0) -> int:
+    """The CRC-32 of both directions, taken in turns bit by bit, as the board sees them."""
+    pairs = np.frombuffer(sent + received, np.uint8).reshape(2, -1)
+    interleaved = np.unpackbits(pairs, axis=1, bitorder="little").T
+    return zlib.crc32(np.packbits(interleaved, bitorder="little").tobytes(), so_far)

@@ -1,0 +1,64 @@
+"""The whole chip, and Amaranth's files for building it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from amaranth.build import Platform
+from amaranth.hdl import ClockDomain, ClockSignal, DomainRenamer, Elaboratable, Module, Value
+
+from ..memory import collector_paused
+from ..progress import step
+from ..toolchain.plans import verilog_of
+from .layout import Layout
+from .placing import Terminal
+
+_VERILOG, _RTLIL = "{{emit_verilog()}}", "{{emit_rtlil()}}"
+
+
+class Top(Elaboratable):
+    """A layout's panel or link, on its pins."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+
+    def elaborate(self, platform: Platform) -> Module:
+        m = Module()
+        # The platform's reset never ends on some slow clocks, so the core takes only the clock.
+        m.domains.core = ClockDomain(reset_less=True)
+        m.d.comb += ClockSignal("core").eq(ClockSignal("sync"))
+        core = self._layout.make_core()
+        m.submodules.core = DomainRenamer("core")(core)
+        for terminal, pin in self._layout.pins.items():
+            if pin:
+                m.submodules += (buffer := pin.buffer(terminal.direction, platform))
+                signal = self._signal(core, terminal)
+                m.d.comb += signal.eq(buffer.i) if terminal.direction == "i" else buffer.o.eq(signal)
+        for pin, level in self._layout.fixed:
+            m.submodules += (buffer := pin.buffer("o", platform))
+            m.d.comb += buffer.o.eq(level)
+        return m
+
+    def _signal(self, core: Any, terminal: Terminal) -> Value:
+        network = self._layout.network
+        if terminal.group == "input":
+            return core.inputs[network.inputs.index(terminal.name)]
+        if terminal.group == "output":
+            return core.outputs[list(network.outputs).index(terminal.name)]
+        return getattr(core, terminal.name)
+
+
+def build_files(layout: Layout) -> dict[str, str | bytes]:
+    """Amaranth's build folder for the design `top`."""
+    platform = layout.board.new_platform()
+    platform.default_rst = None  # The panel takes that button, and debounces it.
+    # Amaranth would search for a Yosys of its own to write Verilog, so it is asked for RTLIL.
+    templates: Mapping[str, str] = platform.file_templates
+    verilog = [name for name, template in templates.items() if _VERILOG in template]
+    kept = {name: text for name, text in templates.items() if not name.endswith(".debug.v")}
+    members = {"file_templates": kept | dict.fromkeys(verilog, _RTLIL)}
+    platform.__class__ = type(type(platform).__name__, (type(platform),), members)
+    with collector_paused(), step("Generating the RTL"):
+        files = dict(platform.prepare(Top(layout), "top", emit_src=False).files)
+    for name in (name.replace("{{name}}", "top") for name in verilog):
+        files[name] = verilog_of(files[name])
+    return files

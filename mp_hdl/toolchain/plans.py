@@ -1,0 +1,95 @@
+"""Carrying out an Amaranth build plan, with the programs that pip installs."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ..errors import InputError
+from .families import Family
+from .reports import Use, cell_use, clock_rate, logic_use, ran_out_of_room
+from .tools import ToolFailure, is_pip_tool, run_tool, run_yosys, workspace
+
+Files = Mapping[str, str | bytes]
+
+_SEEDS = 4
+_NEAR_MISS = 0.88  # Another seed rarely gains more than this.
+_WRITE_VERILOG = (
+    "read_rtlil top.il; proc -nomux -norom; memory_collect; "
+    "attrmap -remove top -remove generator; attrmap -modattr -remove top -remove generator; "
+    "write_verilog -norename top.v"
+)
+
+
+class DoesNotFit(InputError):
+    """A design is too large for a board's chip, or too slow for its clock."""
+
+
+class Built(NamedTuple):
+    bitstream: bytes
+    logic: Use
+    mhz: float | None
+
+
+def execute(files: Files, family: Family, clock_mhz: float) -> Built:
+    """Synthesize, place, route and pack the plan of the design `top`."""
+    commands = json.loads(files["build_top.json"])["commands"]
+    place = next(command for command in commands if command[0].startswith("nextpnr"))
+    with workspace(files) as folder:
+        script = (folder / "top.ys").read_text(encoding="utf-8")
+        run_yosys(script.replace(f"synth_{family.name}", family.synthesis), folder, doing="Synthesizing")
+        log = _place_and_route(place[1:], folder, family, clock_mhz)
+        # A step that needs another program only wraps the bitstream, as dfu-suffix does, and can be left out.
+        for tool, *arguments in commands[commands.index(place) + 1 :]:
+            if is_pip_tool(tool):
+                run_tool(tool, arguments, folder, doing="Writing the bitstream")
+        return Built(
+            (folder / f"top{family.bitstream}").read_bytes(), logic_use(log, family), clock_rate(log)
+        )
+
+
+def verilog_of(rtlil: str | bytes) -> str:
+    """Verilog for a vendor's tools, with the attributes that they read."""
+    with workspace({"top.il": rtlil}) as folder:
+        run_yosys(_WRITE_VERILOG, folder, doing="Writing the Verilog")
+        return (folder / "top.v").read_text(encoding="utf-8")
+
+
+def _place_and_route(arguments: Sequence[str], folder: Path, family: Family, clock_mhz: float) -> str:
+    assert family.nextpnr
+    # Amaranth writes for nextpnr-gowin, whose successor takes two of its options in another form.
+    line = re.sub(r"--(family|cst)\0", "--vopt\0\\1=", "\0".join(arguments))
+    options = [*line.split("\0"), "--freq", str(clock_mhz), "--timing-allow-fail", "--seed"]
+    best = 0.0
+    for seed in range(1, _SEEDS + 1):
+        try:
+            log = run_tool(
+                family.nextpnr, [*options, str(seed)], folder, doing="Placing and routing", log_file="top.tim"
+            )
+        except ToolFailure as failure:
+            raise _too_large(failure.output, family) or failure from None
+        mhz = clock_rate(log)
+        if mhz is None or mhz >= clock_mhz:
+            return log
+        best = max(best, mhz)
+        if best < clock_mhz * _NEAR_MISS:
+            break
+    raise DoesNotFit(
+        f"the design reaches {best:.1f} MHz, but the board's clock is {clock_mhz:g} MHz; shorten its paths "
+        "with --timing strict, --stages or --max-fanin"
+    )
+
+
+def _too_large(log: str, family: Family) -> DoesNotFit | None:
+    use = cell_use(log)
+    if not use:
+        return None
+    use = {"logic": logic_use(log, family)} | use
+    for cell, (needed, available) in use.items():
+        if needed > available:
+            return DoesNotFit(f"the design needs {needed:,} {cell} cells, but the chip has {available:,}")
+    needed, available = use["logic"]
+    if ran_out_of_room(log) and 2 * needed > available:
+        return DoesNotFit(f"the design needs {needed:,} of {available:,} logic cells, too many to place")
+    return None
