@@ -1,4 +1,4 @@
-"""What each cell of Yosys, iCE40 and ECP5 computes. A cell or a setting that is not here is never guessed."""
+"""What each cell of Yosys and of each family computes. A cell or setting that is not here is never guessed."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -53,8 +53,11 @@ class _Cell:
         fill = bits[-1] if bits and self.number(f"{name}_SIGNED") else "0"
         return [*bits, *[fill] * (width - len(bits))][:width]
 
-    def number(self, name: str) -> int:
-        value = self._parameters.get(name, 0)
+    def inner_net(self) -> Net:
+        return f"inside {id(self.connections)}"
+
+    def number(self, name: str, default: int = 0) -> int:
+        value = self._parameters.get(name, default)
         if isinstance(value, str) and not re.fullmatch("[01]+", value):
             raise Unreadable(f"the {name} of a {self.kind} is {shown(value)}")
         return int(value, 2) if isinstance(value, str) else value
@@ -84,8 +87,14 @@ _SINGLE: dict[str, tuple[str, Compute, str]] = {
     "SB_CARRY": ("CO", Gates.majority, "I0 I1 CI"),
     "PFUMX": ("Z", Gates.choose, "C0 BLUT ALUT"),
     "L6MUX21": ("Z", Gates.choose, "SD D0 D1"),
+    "MUXF7": ("O", Gates.choose, "S I0 I1"),
+    "MUXF8": ("O", Gates.choose, "S I0 I1"),
+    "INV": ("O", _table(0b01), "I"),
+    "GND": ("G", _table(0), ""),
+    "VCC": ("V", _table(1), ""),
 }
 _LUTS = {"SB_LUT4": ("O", "LUT_INIT", "I0 I1 I2 I3"), "LUT4": ("Z", "INIT", "A B C D")}
+_GOWIN_ADD_OR_SUBTRACT = 2
 
 
 def parts(description: Mapping[str, Any]) -> Iterator[Logic | FlipFlop]:
@@ -105,6 +114,9 @@ def parts(description: Mapping[str, Any]) -> Iterator[Logic | FlipFlop]:
     elif cell.kind in _SINGLE:
         result, compute, pins = _SINGLE[cell.kind]
         yield Logic(cell.pin(result), compute, cell.pins(pins))
+    elif re.fullmatch("LUT[1-6]", cell.kind) and "I0" in cell.connections:  # Gowin's and Xilinx's.
+        operands = [cell.pin(f"I{at}") for at in range(int(cell.kind[-1]))]
+        yield Logic(cell.pin("F" if "F" in cell.connections else "O"), _table(cell.number("INIT")), operands)
     elif cell.kind in _LUTS:
         result, table, pins = _LUTS[cell.kind]
         yield Logic(cell.pin(result), _table(cell.number(table)), cell.pins(pins))
@@ -112,6 +124,15 @@ def parts(description: Mapping[str, Any]) -> Iterator[Logic | FlipFlop]:
         yield _ice40_flip_flop(cell, enabled=bool(match[1]), force=match[2])
     elif cell.kind == "TRELLIS_FF":
         yield _ecp5_flip_flop(cell)
+    elif match := re.fullmatch("DFF([RS]?)(E?)", cell.kind):
+        force = {"R": cell.pin("RESET"), "S": cell.pin("SET"), "": "0"}[match[1]]
+        yield _forced_flip_flop(cell, "CLK", cell.pin("CE") if match[2] else "1", force, int(match[1] == "S"))
+    elif cell.kind in ("FDRE", "FDSE") and not any(cell.number(f"IS_{pin}_INVERTED") for pin in "CDRS"):
+        yield _forced_flip_flop(cell, "C", cell.pin("CE"), cell.pin(cell.kind[2]), int(cell.kind == "FDSE"))
+    elif cell.kind == "ALU" and cell.number("ALU_MODE") == _GOWIN_ADD_OR_SUBTRACT:
+        yield from _gowin_carry(cell)
+    elif cell.kind == "CARRY4":
+        yield from _xilinx_carry(cell)
     elif cell.kind == "CCU2C":
         yield from _ecp5_carry(cell)
     elif generic != "scopeinfo":
@@ -140,9 +161,33 @@ def _ecp5_flip_flop(cell: _Cell) -> FlipFlop:
     return FlipFlop(cell.pin("Q"), compute, operands, cell.pin("CLK"), init)
 
 
+def _forced_flip_flop(cell: _Cell, clock: str, enable: Net, force: Net, value: int) -> FlipFlop:
+    def compute(gates: Gates, held: int, data: int, enabled: int, forced: int) -> int:
+        return gates.choose(forced, gates.choose(enabled, held, data), value)
+
+    operands = [*cell.pins("Q D"), enable, force]
+    return FlipFlop(cell.pin("Q"), compute, operands, cell.pin(clock), cell.number("INIT", value) & 1)
+
+
+def _gowin_carry(cell: _Cell) -> Iterator[Logic]:
+    passes = cell.inner_net()
+    yield Logic(passes, lambda gates, *pins: gates.sum_bit(*pins) ^ 1, cell.pins("I0 I1 I3"))
+    yield Logic(cell.pin("SUM"), Gates.xor, (passes, cell.pin("CIN")))
+    yield Logic(cell.pin("COUT"), Gates.choose, (passes, *cell.pins("I0 CIN")))
+
+
+def _xilinx_carry(cell: _Cell) -> Iterator[Logic]:
+    carry = cell.inner_net()
+    yield Logic(carry, Gates.either, cell.pins("CI CYINIT"))
+    for passes, data, low, high in zip(*(cell.word(pin, 4) for pin in ("S", "DI", "O", "CO")), strict=True):
+        yield Logic(low, Gates.xor, (passes, carry))
+        yield Logic(high, Gates.choose, (passes, data, carry))
+        carry = high
+
+
 def _ecp5_carry(cell: _Cell) -> Iterator[Logic]:
     carry = cell.pin("CIN")
-    for half, carry_out in enumerate((f"inside {id(cell.connections)}", cell.pin("COUT"))):
+    for half, carry_out in enumerate((cell.inner_net(), cell.pin("COUT"))):
         table, passing = cell.number(f"INIT{half}"), cell.setting(f"INJECT1_{half}", "YES", "NO") == "NO"
 
         def low(gates: Gates, carried: int, *pins: int, table: int = table, passing: bool = passing) -> int:
@@ -153,6 +198,5 @@ def _ecp5_carry(cell: _Cell) -> Iterator[Logic]:
 
         operands = [carry, *(cell.pin(f"{pin}{half}") for pin in "ABCD")]
         for output, compute in ((cell.pin(f"S{half}"), low), (carry_out, high)):
-            if output != "x":
-                yield Logic(output, compute, operands)
+            yield Logic(output, compute, operands)
         carry = carry_out

@@ -68,6 +68,8 @@ class _Reader:
         initial = _initial_values(module)
         for cell in module["cells"].values():
             for part in parts(cell):
+                if part.output == "x":  # Not connected.
+                    continue
                 if isinstance(part, Logic):
                     self._logic[self._unclaimed(part.output)] = part
                 elif part.clock != clock:
