@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from .network import Network
 from .ports import group_ports
+from .toolchain.families import FAMILIES
 
 if TYPE_CHECKING:
     from .synthesis import Synthesis
