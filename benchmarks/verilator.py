@@ -4,6 +4,7 @@ import hashlib
 import os
 import subprocess
 import time
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -67,6 +68,22 @@ def plain_verilog(network: Network) -> str:
         form = "always @(posedge clk) {} <= {};" if spec.registered else "assign {} = {};"
         lines.append(form.format(names[name], rule(spec)))
     outputs = ", ".join(names[name] for name in reversed(network.outputs.values()))
+    return "\n".join([*lines, f"assign y = {{{outputs}}};", "endmodule", ""])
+
+
+def masked_verilog(network: Network) -> str:
+    """What one would write for dense layers of plain neurons: the ones in masked words."""
+    places = {name: ("x", index) for index, name in enumerate(network.inputs)}
+    places |= {name: ("n", index) for index, name in enumerate(network.neurons)}
+    ports = f"input [{len(network.inputs) - 1}:0] x, output [{len(network.outputs) - 1}:0] y"
+    lines = [f"module top(input clk, input rst, {ports});", f"reg [{len(network.neurons) - 1}:0] n = 0;"]
+    for index, spec in enumerate(network.neurons.values()):
+        masks = Counter()
+        for vector, bit in map(places.get, spec.excitatory):
+            masks[f"{vector}[{bit // 64 * 64} +: 64]"] |= 1 << bit % 64
+        count = " + ".join(f"$countones({word} & 64'h{mask:x})" for word, mask in masks.items())
+        lines.append(f"always @(posedge clk) n[{index}] <= {count} >= {spec.threshold};")
+    outputs = ", ".join(f"n[{places[name][1]}]" for name in reversed(network.outputs.values()))
     return "\n".join([*lines, f"assign y = {{{outputs}}};", "endmodule", ""])
 
 

@@ -1,5 +1,6 @@
 """Rows of bits as NumPy arrays, and the checks on users' arrays."""
 
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -47,6 +48,12 @@ def unpacked(rows: Bits, width: int) -> Bits:
     # NumPy is many times quicker on a flat array than along a short axis.
     bits = np.unpackbits(rows, bitorder="little").reshape(*rows.shape[:-1], 8 * rows.shape[-1])
     return bits[..., :width]
+
+
+def aligned_empty(*shape: int) -> Bits:
+    """Bytes that start on a cache line, where vector instructions are quickest."""
+    raw = np.empty(prod(shape) + 64, np.uint8)
+    return raw[-raw.ctypes.data % 64 :][: len(raw) - 64].reshape(shape)
 
 
 def not_bits(array: NDArray[Any]) -> InputError:

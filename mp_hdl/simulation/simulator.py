@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from ..errors import InputError, shown, suggestion
 from ..loading import Design, load
-from .arrays import all_patterns, as_bits, as_bytes, as_packed, not_bits, unpacked
+from .arrays import aligned_empty, all_patterns, as_bits, as_bytes, as_packed, not_bits, unpacked
 from .engines import Bits, NotBits, Stepper
 
 __all__ = ["ENGINES", "Run", "Simulator", "all_patterns", "as_bits"]
@@ -179,7 +179,7 @@ class Run:
         if count or not self._steps:
             self._last_row = rows[..., -1:, :].copy()
         held = lag if finish and self._steps + count else 0
-        results = np.empty((len(streams), count + held, len(self._watched)), np.uint8)
+        results = aligned_empty(len(streams), count + held, len(self._watched))
         advance(streams, results[:, :count])
         if held:
             advance(

@@ -169,7 +169,7 @@ def _ranks(keys: Numbers) -> Numbers:
     return ranks
 
 
-class BlockMachine:
+class BlockCode:
     def __init__(self, host: jit.Host, tables: BlockTables) -> None:
         self._source = tables
         self._arrays = tables.arrays()

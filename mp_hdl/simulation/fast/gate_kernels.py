@@ -5,7 +5,7 @@ memory, its own last, and the kernel returns where its part of the table ends.
 """
 
 from collections import deque
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from .jit import I8, I32, I64, Kernel, Value, Variable, Vector
@@ -51,8 +51,10 @@ def small_gate_kernel(k: Kernel, width: int, shape: Shape) -> Value:
 def wide_gate_kernel(k: Kernel, width: int) -> Value:
     """Any gates. It adds a column of the weights at a time, and compares each bit of the sum as it is done.
 
-    A gate's table is its count of columns, then for each: the rounds of plain sources, the rounds of
-    inverted sources, and the threshold's bit. A round is 16 sources and the place for the counter's carry.
+    A gate's table is a list of columns, and a list starts with its length. A column has a list of single
+    sources, each with a word that may invert it; lists of rounds of plain and of inverted sources; the
+    inverse of the threshold's bit; and a place for the sum's bit. A round is 16 sources and a place for the
+    counter's carry. Single sources are too few to make a carry.
     """
     table, count, memory = k.arguments(3)
     word = _word(width)
@@ -64,27 +66,41 @@ def wide_gate_kernel(k: Kernel, width: int) -> Value:
         at.value += 4
         return entry
 
+    def next_word() -> Value:
+        return (memory + next_entry()).load(word)
+
+    def add_singles(counter: list[Variable]) -> None:
+        with k.loop(next_entry()):
+            carry = next_word() ^ next_word()
+            for bit in counter:
+                bit.value, carry = bit.value ^ carry, bit.value & carry
+
     def add_rounds(counter: list[Variable], flip: Value) -> None:
         # An adder's inverted inputs give its inverted outputs, so inverting the counter is enough.
-        for bit in counter:
-            bit.value ^= flip
-        with k.loop(next_entry()):
-            column = deque((memory + at.value.entry(index)).load(word) for index in range(ROUND))
+        rounds = next_entry()
+        with k.builder.if_then(rounds.compare(">", 0).raw):
             for bit in counter:
-                bit.value, column = _add_column(k, bit.value, column)
-            (memory + at.value.entry(ROUND)).store(column[0] ^ flip)
-            at.value += 4 * (ROUND + 1)
-        for bit in counter:
-            bit.value ^= flip
+                bit.value ^= flip
+            with k.loop(rounds):
+                column = deque((memory + offset).load(word) for offset in at.value.entries(ROUND))
+                at.value += 4 * ROUND
+                for bit in counter:
+                    bit.value, column = _add_column(k, bit.value, column)
+                (memory + next_entry()).store(column[0] ^ flip)
+            for bit in counter:
+                bit.value ^= flip
 
     with k.loop(count):
         counter = [Variable(zeros) for _ in range(COUNTER_BITS)]
         reached = Variable(ones)
         with k.loop(next_entry()):
+            add_singles(counter)
             add_rounds(counter, zeros)
             add_rounds(counter, ones)
             done, *higher = (bit.value for bit in counter)
-            reached.value = _majority(k, done, reached.value, (memory + next_entry()).load(word))
+            lenient = next_word()
+            reached.value = reached.value & (done | lenient) | done & lenient
+            (memory + next_entry()).store(done)
             for bit, value in zip(counter, [*higher, zeros], strict=True):
                 bit.value = value
         (memory + next_entry()).store(reached.value)
@@ -132,27 +148,20 @@ def _by_cases(k: Kernel, width: int, shape: Shape, sources: list[Value]) -> Valu
 
 def _add_column(k: Kernel, bit: Value, column: deque[Value]) -> tuple[Value, deque[Value]]:
     """The sum's bit, and the carries. `bit` comes last, so that one round barely waits for another."""
+    column.append(bit)
     carries: deque[Value] = deque()
-    while True:
-        a, b = column.popleft(), column.popleft()
-        is_last = not column
-        c = bit if is_last else column.popleft()
-        carries.append(_majority(k, a, b, c))
-        if is_last:
-            return _parity(k, a, b, c), carries
-        column.append(_parity(k, a, b, c))
+    while len(column) > 1:
+        total, carry = _full_adder(k, column.popleft(), column.popleft(), column.popleft())
+        column.insert(len(column) - 1, total)
+        carries.append(carry)
+    return column[0], carries
 
 
-def _majority(k: Kernel, a: Value, b: Value, c: Value) -> Value:
-    return _by_truth_table(k, 0xE8, a, b, c) or a & b | (a ^ b) & c
-
-
-def _parity(k: Kernel, a: Value, b: Value, c: Value) -> Value:
-    return _by_truth_table(k, 0x96, a, b, c) or a ^ b ^ c
-
-
-def _by_truth_table(k: Kernel, table: int, *operands: Value) -> Value | None:
-    word = operands[0].type
-    if word != Vector(I32, 16):
-        return None
-    return k.intrinsic("llvm.x86.avx512.pternlog.d.512", word, *operands, k.constant(I32, table))
+def _full_adder(k: Kernel, a: Value, b: Value, c: Value) -> tuple[Value, Value]:
+    if a.type != Vector(I32, 16):
+        either = a ^ b
+        return either ^ c, a & b | either & c
+    # The instruction overwrites an operand. Taking the carry from the sum, not from `c`, saves a copy.
+    by_truth_table = partial(k.intrinsic, "llvm.x86.avx512.pternlog.d.512", a.type)
+    total = by_truth_table(c, a, b, k.constant(I32, 0x96))
+    return total, by_truth_table(a, b, total, k.constant(I32, 0xD4))

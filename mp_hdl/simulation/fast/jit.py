@@ -10,10 +10,11 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any, NamedTuple
 
-import numpy as np
 from llvmlite import binding as llvm
 from llvmlite import ir
-from numpy.typing import NDArray
+
+from ..arrays import aligned_empty
+from ..engines import Bits
 
 I1, I8, I16, I32, I64 = map(ir.IntType, (1, 8, 16, 32, 64))
 Vector = ir.VectorType
@@ -95,9 +96,19 @@ class Value:
     def store(self, value: Value) -> None:
         self.kernel.emit("store", value, self.cast("inttoptr", ir.PointerType()), align=1)
 
+    def store_past_cache(self, value: Value) -> None:
+        """The address must be a multiple of the value's size."""
+        store = self.kernel.emit("store", value, self.cast("inttoptr", ir.PointerType())).raw
+        store.set_metadata("nontemporal", store.module.add_metadata([I32(1)]))
+
     def entry(self, index: int) -> Value:
         """An entry of the table of 32-bit numbers at this address."""
         return (self + 4 * index).load(I32).cast("zext", I64)
+
+    def entries(self, count: int) -> list[Value]:
+        """An even number of entries, read two at a time."""
+        pairs = [(self + 4 * index).load(I64) for index in range(0, count, 2)]
+        return [entry for pair in pairs for entry in (pair & 0xFFFFFFFF, pair >> 32)]
 
 
 class Variable:
@@ -146,8 +157,8 @@ class Kernel:
         pointer = address.cast("inttoptr", ir.FunctionType(I64, [I64] * len(operands)).as_pointer())
         return self.emit("call", pointer, [operand.raw for operand in operands])
 
-    def prefetch(self, address: Value, *, write: bool) -> None:
-        options = (self.constant(I32, number) for number in (int(write), 3, 1))
+    def prefetch(self, address: Value) -> None:
+        options = (self.constant(I32, number) for number in (0, 3, 1))
         self.intrinsic(
             "llvm.prefetch.p0", ir.VoidType(), address.cast("inttoptr", ir.PointerType()), *options
         )
@@ -205,8 +216,8 @@ def write_module(host: Host, recipes: Sequence[Recipe], machine: Any) -> Any:
     return module
 
 
-def aligned(*shape: int) -> NDArray[np.uint8]:
+def aligned(*shape: int) -> Bits:
     """Zeroed bytes that start on a cache line."""
-    size = int(np.prod(shape))
-    raw = np.zeros(size + 64, np.uint8)
-    return raw[-raw.ctypes.data % 64 :][:size].reshape(shape)
+    array = aligned_empty(*shape)
+    array.fill(0)
+    return array

@@ -5,11 +5,11 @@ from functools import cached_property
 import numpy as np
 
 from ..engines import Bits, NotBits
-from .blocks import BlockMachine, BlockTables, fits_blocks
-from .gates import GateMachine, GateTables
+from .blocks import BlockCode, BlockTables, fits_blocks
+from .gates import GateCode, GateTables
 from .jit import Host
 from .program import Program
-from .slices import CALL_CYCLES, Slices, slice_cycles
+from .slices import CALL_CYCLES, Slices, step_cycles
 
 _CALL_BYTES = 1 << 18
 
@@ -26,9 +26,9 @@ class Methods:
 
     def slice_cycles(self, streams: int, steps: int) -> float:
         """About how long `slices` takes."""
-        call = 1e5 + 10 * self._gates.words
+        call = 5e4 + 10 * self._gates.words
         return -(-streams // self.lanes) * (
-            call + steps * slice_cycles(self._host, self._gates, min(streams, self.lanes))
+            call + steps * step_cycles(self._host, self._gates, min(streams, self.lanes))
         )
 
     def serial_cycles(self, steps: int) -> float:
@@ -54,7 +54,7 @@ class Methods:
         return blocks if blocks and blocks.cycles < self._gates.cycles(1) else None
 
     @cached_property
-    def _serial(self) -> BlockMachine | GateMachine:
+    def _serial(self) -> BlockCode | GateCode:
         if self._blocks:
-            return BlockMachine(self._host, self._blocks)
-        return GateMachine(self._host, self._gates, 1)
+            return BlockCode(self._host, self._blocks)
+        return GateCode(self._host, self._gates, 1)

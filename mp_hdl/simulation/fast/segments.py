@@ -17,7 +17,7 @@ _WINDOW_BYTES = 1 << 21
 def advance_stateless(methods: Methods, rows: Bits, results: Bits) -> None:
     """With no state, rows may go to the lanes in any order."""
     lanes, state = methods.lanes, methods.initial_state()
-    if methods.serial_cycles(len(rows)) < methods.slice_cycles(len(rows), 1):
+    if methods.serial_cycles(len(rows)) < methods.slice_cycles(min(lanes, len(rows)), -(-len(rows) // lanes)):
         return methods.advance_serially(state, rows, results)
     longest = max(1, 4 * _WINDOW_BYTES // (lanes * max(rows.shape[1], results.shape[1], 1)))
     jobs, done, state = [], 0, methods.slices.spread(state)

@@ -2,41 +2,41 @@
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
 import numpy as np
 
 from ..engines import Bits, NotBits
 from . import jit
-from .gates import GateMachine, GateTables
+from .gates import GateCode, GateMemory, GateTables
 from .transpose import pack_kernel, unpack_kernel
 
 # A kernel call ends within about this many cycles, so that Python sees Ctrl-C.
 CALL_CYCLES = 1e8
 _THREAD_CYCLES = 2e6
 _SLAB_COLUMNS = 2048
+_CACHE_BYTES = 1 << 22
 
 
-def slice_cycles(host: jit.Host, tables: GateTables, streams: int) -> float:
+def step_cycles(host: jit.Host, tables: GateTables, streams: int) -> float:
     """About how long a step of one vector of streams takes."""
     ports = tables.program.inputs + len(tables.program.outputs)
-    return tables.cycles(host.vector_bytes) + ports * (8 + streams / 8)
+    return tables.cycles(host.vector_bytes) + ports * (8 + streams / 12)
 
 
 class Slices:
     """Steps up to `lanes` streams together. Their state is `[states, lanes / 8]`, with a bit for each."""
 
     def __init__(self, host: jit.Host, tables: GateTables) -> None:
-        self._width = host.vector_bytes
+        self._host, self._width = host, host.vector_bytes
         self.lanes = 8 * self._width
-        self._machine = GateMachine(host, tables, self._width)
-        self._pack = jit.function(host, 6, pack_kernel)
-        self._unpack = jit.function(host, 6, unpack_kernel)
-        self._cycles = slice_cycles(host, tables, self.lanes)
+        self._code = GateCode(host, tables, self._width)
+        self._cycles = step_cycles(host, tables, self.lanes)
         ports = max(tables.program.inputs, len(tables.program.outputs), 1)
         self._slab = max(1, min(_SLAB_COLUMNS // ports, int(CALL_CYCLES / self._cycles)))
         self._slab_bytes = max(self._slab * ports, self._width) * self._width
+        self._idle: list[tuple[GateMemory, Bits]] = []  # New memory costs more than a short run.
 
     def spread(self, state: Bits) -> Bits:
         """One stream's state, in every lane."""
@@ -46,25 +46,30 @@ class Slices:
         self, state: Bits, rows: Bits, results: Bits | None, stop: threading.Event | None = None
     ) -> Bits:
         """The state after `[streams, steps, inputs]`. In both arrays each stream must be contiguous."""
-        memory = self._machine.memory(state)
-        buffers = jit.aligned(3, self._slab_bytes)
+        try:
+            memory, buffers = self._idle.pop()
+        except IndexError:
+            memory, buffers = GateMemory(self._code), jit.aligned(3, self._slab_bytes)
         inputs, outputs, spare = (buffer.ctypes.data for buffer in buffers)
+        memory.set_state(state)
         for start in range(0, rows.shape[1], self._slab):
             if stop and stop.is_set():
                 break
             slab = rows[:, start : start + self._slab]
-            if self._transpose(self._pack, slab, inputs, spare):
-                raise NotBits
+            self._pack(slab, inputs, spare)
             memory.step(inputs, outputs, slab.shape[1])
             if results is not None:
-                self._transpose(self._unpack, results[:, start : start + self._slab], outputs, spare)
-        return memory.state()
+                self._unpack(
+                    results[:, start : start + self._slab], outputs, spare, results.size > _CACHE_BYTES
+                )
+        state = memory.state()
+        self._idle.append((memory, buffers))
+        return state
 
     def advance_all(self, jobs: Sequence[tuple[Bits, Bits, Bits]]) -> list[Bits]:
         """`advance` for each job, on every core if there is enough to do."""
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         steps = sum(rows.shape[1] for _, rows, _ in jobs[1:])
-        if cores == 1 or steps * self._cycles < _THREAD_CYCLES:
+        if steps * self._cycles < _THREAD_CYCLES or (cores := _cores()) == 1:
             return [self.advance(*job) for job in jobs]
         stop = threading.Event()
         with ThreadPoolExecutor(cores) as pool:
@@ -76,14 +81,28 @@ class Slices:
                 stop.set()
         return [future.result() for future in futures]
 
-    def _transpose(self, kernel: Callable[..., int], slab: Bits, words: int, spare: int) -> int:
-        streams, columns = len(slab), slab.shape[1] * slab.shape[2]
-        if columns >= self._width:
-            return kernel(slab.ctypes.data, slab.strides[0], streams, columns, words, spare)
-        padded = np.zeros((streams, 1, self._width), np.uint8)
-        if kernel is self._pack:
-            padded[:, 0, :columns] = slab.reshape(streams, columns)
-        status = self._transpose(kernel, padded, words, spare)
-        if kernel is self._unpack:
-            slab[:] = padded[:, 0, :columns].reshape(slab.shape)
-        return status
+    def _pack(self, slab: Bits, words: int, spare: int) -> None:
+        streams, columns = len(slab), slab[0].size
+        if columns < self._width:
+            slab, short = np.zeros((streams, self._width), np.uint8), slab
+            slab[:, :columns] = short.reshape(streams, columns)
+        pack = jit.function(self._host, 6, pack_kernel)
+        if pack(slab.ctypes.data, slab.strides[0], streams, max(columns, self._width), words, spare):
+            raise NotBits
+
+    def _unpack(self, slab: Bits, words: int, spare: int, past_cache: bool) -> None:
+        streams, columns = len(slab), slab[0].size
+        if columns < self._width:
+            padded = np.empty((streams, self._width), np.uint8)
+            self._unpack(padded, words, spare, past_cache=False)
+            slab[:] = padded[:, :columns].reshape(slab.shape)
+            return
+        address, stride = slab.ctypes.data, slab.strides[0]
+        unpack = jit.function(
+            self._host, 6, unpack_kernel, past_cache and (address | stride | columns) % 64 == 0
+        )
+        unpack(address, stride, streams, columns, words, spare)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -20,7 +20,7 @@ def pack_kernel(k: Kernel) -> Value:
     width = k.host.vector_bytes
     kind = Vector(I32, width // 4)
     seen = Variable(k.constant(kind, 0))
-    with _eights(k, array, stride, streams, columns, words, write=False) as (places, merged):
+    with _eights(k, array, stride, streams, columns, words, prefetch=True) as (places, merged):
         vectors = [place.load(kind) for place in places]
         seen.value |= reduce(or_, vectors)
         merged.store(reduce(or_, (vector << bit for bit, vector in enumerate(vectors))))
@@ -30,22 +30,25 @@ def pack_kernel(k: Kernel) -> Value:
     return k.intrinsic(f"llvm.vector.reduce.or.v{width // 4}i1", wrong.type.element, wrong).cast("zext", I64)
 
 
-def unpack_kernel(k: Kernel) -> Value:
+def unpack_kernel(k: Kernel, past_cache: bool) -> Value:
+    """To write past the cache, the array, its stride and its columns must be whole vectors."""
     array, stride, streams, columns, words, spare = k.arguments(6)
     width = k.host.vector_bytes
     for radix, source, target in zip(_RADICES[width], (words, spare), (spare, words), strict=True):
         _interleave(k, radix, source, target, columns, undo=True)
-    with _eights(k, array, stride, streams, columns, words, write=True) as (places, merged):
+    with _eights(k, array, stride, streams, columns, words, prefetch=not past_cache) as (places, merged):
         bits = merged.load(Vector(I32, width // 4))
         # Places past the last stream are the last stream's, so it must be written after them.
         for bit in reversed(range(8)):
-            places[bit].store(bits >> bit & 0x01010101)
+            store = places[bit].store_past_cache if past_cache else places[bit].store
+            store(bits >> bit & 0x01010101)
+    k.builder.fence("seq_cst")
     return streams
 
 
 @contextmanager
 def _eights(
-    k: Kernel, array: Value, stride: Value, streams: Value, columns: Value, merged: Value, *, write: bool
+    k: Kernel, array: Value, stride: Value, streams: Value, columns: Value, merged: Value, *, prefetch: bool
 ) -> Iterator[tuple[list[Value], Value]]:
     """Loop over a vector of each of eight streams, and the vector that holds them merged."""
     width = k.host.vector_bytes
@@ -54,8 +57,8 @@ def _eights(
         with k.loop(columns, width) as offset:
             column = offset.at_most(columns - width)  # The last vector overlaps the one before.
             ahead = column + stride * 8
-            for start in starts:
-                k.prefetch(start + ahead, write=write)
+            for start in starts * prefetch:
+                k.prefetch(start + ahead)
             yield [start + column for start in starts], merged + (first >> 3) * columns + column
 
 
