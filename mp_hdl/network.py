@@ -132,6 +132,12 @@ class Network:
         sizes = f"{len(self.inputs)} inputs, {len(self.outputs)} outputs, {len(self.neurons)} neurons"
         return f"<Network {self.name!r}: {sizes}>"
 
+    def _repr_svg_(self) -> str:
+        """Jupyter shows the diagram."""
+        from .drawing.svg import dumps
+
+        return dumps(self)
+
     @cached_property
     def settling_order(self) -> list[str]:
         """The unregistered neurons, each after the unregistered ones that it reads."""
@@ -187,7 +193,7 @@ class Network:
         """The neurons on the longest path to an output; None with hand-written feedback."""
         if self.source and self.source.depth is not None:
             return self.source.depth
-        return None if self.has_feedback else paths.depth(self)
+        return None if self.has_feedback else max(map(paths.levels(self).__getitem__, self.outputs.values()))
 
     @property
     def classic(self) -> bool:

@@ -51,11 +51,27 @@ def cone(neurons: Mapping[str, NeuronSpec], roots: Iterable[str]) -> set[str]:
     return found
 
 
-def depth(network: Network) -> int:
-    levels = dict.fromkeys(network.inputs, 0)
+def levels(network: Network) -> dict[str, int]:
+    """For each signal of a feed-forward network, the neurons on the longest path to it."""
+    found = dict.fromkeys(network.inputs, 0)
     for name in network.forward_order or ():
-        levels[name] = 1 + max((levels[source] for source in network.neurons[name].sources), default=0)
-    return max(levels[name] for name in network.outputs.values())
+        found[name] = 1 + max((found[source] for source in network.neurons[name].sources), default=0)
+    return found
+
+
+def distances(network: Network) -> dict[str, int]:
+    """For each signal, the neurons on the shortest path to it from an input; 1 if there is no path."""
+    readers: dict[str, list[str]] = {}
+    for name, spec in network.neurons.items():
+        for source in spec.sources:
+            readers.setdefault(source, []).append(name)
+    found = dict.fromkeys(network.inputs, 0)
+    for signal in (queue := list(found)):
+        for reader in readers.get(signal, ()):
+            if reader not in found:
+                found[reader] = found[signal] + 1
+                queue.append(reader)
+    return dict.fromkeys(network.neurons, 1) | found
 
 
 def length_range(network: Network) -> tuple[int, int]:

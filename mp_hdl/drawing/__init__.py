@@ -1,0 +1,1 @@
+"""Diagrams, waveforms and the report."""

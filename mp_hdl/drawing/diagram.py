@@ -1,0 +1,157 @@
+"""What a network's diagram shows: each neuron if they are few, and otherwise its layers."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from .. import paths
+from ..network import Network
+from ..ports import group_ports
+
+_MOST_SHAPES = 70
+_MOST_LINES = 170
+_MOST_PORTS = 17
+_MOST_GROUPS = 8
+_MOST_GROUP_LINES = 20
+
+
+class Shape(NamedTuple):
+    """`kind` is input, output, neuron, unregistered, delay or group. It is on when its `signals` are."""
+
+    kind: str
+    text: str
+    caption: str
+    signals: Sequence[str]
+
+
+class Line(NamedTuple):
+    """`kind` is excitatory, inhibitory or output. The ends are indices of shapes."""
+
+    source: int
+    target: int
+    kind: str
+    label: str
+
+
+@dataclass
+class Diagram:
+    shapes: list[Shape] = field(default_factory=list)
+    lines: list[Line] = field(default_factory=list)
+    note: str = ""
+
+
+def diagram_of(network: Network) -> Diagram:
+    chains = _delay_chains(network)
+    if len(chains) <= _MOST_SHAPES:
+        detailed = _connected(network, [_neuron_shape(network, chain) for chain in chains])
+        if len(detailed.lines) <= _MOST_LINES:
+            return detailed
+    grouped = _connected(network, _layer_shapes(network))
+    inner = [line for line in grouped.lines if line.kind != "output"]
+    if len(inner) > _MOST_GROUP_LINES:
+        # Lines between neighbouring layers show the flow, so the longest go first.
+        far = sorted(inner, key=lambda line: abs(line.target - line.source - 0.9))[_MOST_GROUP_LINES:]
+        grouped.lines = [line for line in grouped.lines if line not in far]
+        grouped.note = f"{len(far)} more bundles between distant layers are not drawn"
+    return grouped
+
+
+def _delay_chains(network: Network) -> list[list[str]]:
+    """The neurons, with each run of delay neurons that nothing else reads as one list."""
+    readers = Counter(source for spec in network.neurons.values() for source in spec.sources)
+    readers.update(network.outputs.values())
+    delays = {
+        name: spec
+        for name, spec in network.neurons.items()
+        if spec.registered and spec.is_delay and not spec.init
+    }
+    following = {
+        source: name
+        for name, spec in delays.items()
+        if (source := spec.sources[0]) in delays and readers[source] == 1
+    }
+    inner = set(following.values())
+    chains = [[name] for name in network.neurons if name not in inner]
+    for chain in chains:
+        while chain[-1] in following:
+            chain.append(following.pop(chain[-1]))
+    # What is left are rings of nothing but delays.
+    return chains + [[name] for name in following]
+
+
+def _neuron_shape(network: Network, chain: list[str]) -> Shape:
+    if len(chain) > 1:
+        return Shape("delay", f"delay {len(chain)}", "", chain)
+    spec = network.neurons[chain[0]]
+    caption = _shortened(chain[0]) + " (init 1)" * (spec.init and spec.registered)
+    return Shape("neuron" if spec.registered else "unregistered", str(spec.threshold), caption, chain)
+
+
+def _layer_shapes(network: Network) -> list[Shape]:
+    levels = paths.distances(network) if network.has_feedback else paths.levels(network)
+    deepest = max(levels.values())
+    span = -(-deepest // _MOST_GROUPS)
+    groups: dict[int, list[str]] = {}
+    for name in network.neurons:
+        groups.setdefault((levels[name] - 1) // span, []).append(name)
+    shapes = []
+    for number, names in sorted(groups.items()):
+        thresholds = [network.neurons[name].threshold for name in names]
+        layers = _range(number * span + 1, min(deepest, (number + 1) * span))
+        text = f"{_counted(len(names), 'neuron')}\nthreshold {_range(min(thresholds), max(thresholds))}"
+        shapes.append(Shape("group", text, f"layer{'s' * ('to' in layers)} {layers}", names))
+    return shapes
+
+
+def _connected(network: Network, inner: list[Shape]) -> Diagram:
+    most_ports = 4 if inner[0].kind == "group" else _MOST_PORTS
+    inputs = _port_shapes("input", {name: name for name in network.inputs}, most_ports)
+    outputs = _port_shapes("output", network.outputs, most_ports)
+    shapes = inputs + inner
+    shape_of = {name: at for at, shape in enumerate(shapes) for name in shape.signals}
+    bundles: dict[tuple[int, int, str], list[int]] = {}
+    for target, shape in enumerate(inner, len(inputs)):
+        for name in shape.signals[:1] if shape.kind == "delay" else shape.signals:
+            spec = network.neurons[name]
+            for source, weight in spec.weights.items():
+                bundles.setdefault((shape_of[source], target, "excitatory"), []).append(weight)
+            for source in dict.fromkeys(spec.inhibitory):
+                bundles.setdefault((shape_of[source], target, "inhibitory"), []).append(1)
+    for target, shape in enumerate(outputs, len(shapes)):
+        for source in shape.signals:
+            bundles.setdefault((shape_of[source], target, "output"), []).append(1)
+    return Diagram(shapes + outputs, [Line(*key, _bundle_label(weights)) for key, weights in bundles.items()])
+
+
+def _port_shapes(kind: str, signals: Mapping[str, str], most: int) -> list[Shape]:
+    """A shape for each bit, or failing that for each port, or failing that for them all."""
+    choices: Iterable[Mapping[str, Sequence[str]]] = (
+        {name: [name] for name in signals},
+        {
+            f"{port.name}[0:{len(port.bits)}]" if port.is_bus else port.name: port.bits
+            for port in group_ports(signals)
+        },
+        {_counted(len(signals), kind): list(signals)},
+    )
+    ports = next(choice for choice in choices if len(choice) <= most)
+    return [Shape(kind, _shortened(text), "", [signals[bit] for bit in bits]) for text, bits in ports.items()]
+
+
+def _bundle_label(weights: list[int]) -> str:
+    span = _range(min(weights), max(weights))
+    if len(weights) == 1:
+        return span * (span != "1")
+    return f"{len(weights):,} wires" + f"\nweight {span}" * (span != "1")
+
+
+def _range(low: int, high: int) -> str:
+    return str(low) if low == high else f"{low} to {high}"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _shortened(name: str, most: int = 28) -> str:
+    return name if len(name) <= most else f"{name[: most - 9]}…{name[-8:]}"
