@@ -63,8 +63,9 @@ def _odd(net: Builder, name: str, bits: Sequence[str]) -> str:
     elif len(bits) <= _MOST_BY_PATTERN:
         patterns = [ones for k in odd_counts for ones in combinations(bits, k)]
         cases = [
-            net.neuron(f"{name}_case{number}", len(ones), ones, [bit for bit in bits if bit not in ones])
-            for number, ones in enumerate(patterns)
+            net.neuron(f"{name}_{code}", len(ones), ones, [bit for bit in bits if bit not in ones])
+            for ones in patterns
+            for code in ["".join(str(int(bit in ones)) for bit in bits)]
         ]
     else:
         steps = [net.neuron(f"{name}_from{k}", k, bits) for k in range(1, len(bits) + 1)]

@@ -84,7 +84,8 @@ def _neuron_shape(network: Network, chain: list[str]) -> Shape:
     if len(chain) > 1:
         return Shape("delay", f"delay {len(chain)}", "", chain)
     spec = network.neurons[chain[0]]
-    caption = _shortened(chain[0]) + " (init 1)" * (spec.init and spec.registered)
+    name = "" if network.outputs.get(chain[0]) == chain[0] else _shortened(chain[0])
+    caption = (name + " (init 1)" * (spec.init and spec.registered)).strip()
     return Shape("neuron" if spec.registered else "unregistered", str(spec.threshold), caption, chain)
 
 

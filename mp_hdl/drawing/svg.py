@@ -10,6 +10,9 @@ import pygraphviz
 from ..network import Network
 from . import dot
 
+# Keeps a label readable where a line passes under it.
+_HALO = 'paint-order="stroke" stroke="white" stroke-width="3" stroke-linejoin="round"'
+
 
 def dumps(network: Network) -> str:
     return laid_out(dot.dumps(network))
@@ -20,7 +23,8 @@ def laid_out(dot_text: str) -> str:
     with _without_native_messages():
         text: str = pygraphviz.AGraph(string=dot_text).draw(format="svg", prog="dot").decode()
     # The comments and the titles, which browsers show as tooltips, hold only internal ids.
-    return re.sub(r"<!--.*?-->\n|<title>.*?</title>\n", "", text[text.index("<svg") :])
+    text = re.sub(r"<!--.*?-->\n|<title>.*?</title>\n", "", text[text.index("<svg") :])
+    return text.replace("<text ", f"<text {_HALO} ")
 
 
 @contextmanager

@@ -66,8 +66,8 @@ def waveform_svg(waves: Sequence[Wave], axis: str) -> str:
             f'<text x="4" y="{bottom + 14 + 20 * number}" text-anchor="start">Showing {note}.</text>'
         )
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" '
-        'font-family="monospace" font-size="13" text-anchor="middle">\n'
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+        f'viewBox="0 0 {width} {height}" font-family="monospace" font-size="13" text-anchor="middle">\n'
         '<rect width="100%" height="100%" fill="#fff"/>\n' + "\n".join(parts) + "\n</svg>\n"
     )
 

@@ -1,0 +1,29 @@
+"""State diagrams."""
+
+from ..errors import InputError
+from ..machine import StateMachine
+from .dot import digraph, label_text
+
+MAX_STATES = 64
+_MOST_ARC_LINES = 3
+
+
+def machine_dot(machine: StateMachine) -> str:
+    """A state diagram. An arc reads `condition / outputs that are 1`, with a line for each of its rows."""
+    if len(machine.states) > MAX_STATES:
+        raise InputError(f"a state diagram can have at most {MAX_STATES} states, not {len(machine.states):,}")
+    number = {state: at for at, state in enumerate(machine.states)}
+    arcs: dict[tuple[int, int], list[str]] = {}
+    for state, rows in machine.rows_by_state():
+        for row in rows:
+            arcs.setdefault((number[state], number.get(row.target, number[state])), []).append(
+                machine.describe(row)
+            )
+    statements = ["graph [nodesep=0.35]", "start [shape=point, fillcolor=black]", "start -> s0"]
+    statements += [f"s{at} [shape=circle, label=<{label_text(state)}>]" for state, at in number.items()]
+    for (source, target), lines in arcs.items():
+        if len(lines) > _MOST_ARC_LINES:
+            lines[_MOST_ARC_LINES - 1 :] = [f"and {len(lines) - _MOST_ARC_LINES + 1} more"]
+        label = label_text("\n".join(lines))
+        statements.append(f"s{source} -> s{target} [label=<{label}>]")
+    return digraph(statements)
