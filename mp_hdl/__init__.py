@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     from .building import build
     from .compilers.python_table import from_table
     from .formats.npz import from_arrays
+    from .fpga import flash
     from .proof import verify
+    from .simulating import simulate
     from .simulation import Simulator
     from .synthesis import synthesize
 
@@ -27,9 +29,11 @@ __all__ = [
     "ToolError",
     "build",
     "export",
+    "flash",
     "from_arrays",
     "from_table",
     "load",
+    "simulate",
     "synthesize",
     "verify",
 ]
@@ -40,6 +44,8 @@ _IMPORTED_ON_USE = {
     "build": "building",
     "from_arrays": "formats.npz",
     "from_table": "compilers.python_table",
+    "flash": "fpga",
+    "simulate": "simulating",
     "synthesize": "synthesis",
     "verify": "proof",
 }

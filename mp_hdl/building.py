@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from .checking import Check, check_rtl, check_source
 from .compilers.options import Options
+from .drawing.report import report_html
 from .errors import InputError, shown
 from .files import PathLike, refuse_overwrite, write_text
 from .loading import Design, load
@@ -22,7 +23,8 @@ from .toolchain.families import family_named
 from .toolchain.flow import Netlist
 
 if TYPE_CHECKING:
-    from .fpga import Bitstream, Board
+    from .fpga import Bitstream
+    from .fpga.layout import Layout
 
 PROOF_SECONDS = 60
 
@@ -85,8 +87,8 @@ def build(
     top = module_name(network.name)
     folder = Path("build", top) if folder is None else Path(folder)
     refuse_overwrite(folder / f"{top}.v", design)
-    target = _board(network, board, family, options)
-    family = target.family if target else family and family_named(family).name
+    layout = _layout(network, board, family, options)
+    family = layout.board.family if layout else family and family_named(family).name
 
     verilog = to_verilog(network, family=family)
     rtl = read_verilog(verilog, network)
@@ -103,15 +105,20 @@ def build(
     result.files["verilog"] = folder / f"{top}.v"
     write_text(result.files["verilog"], verilog)
     result.synthesis = Synthesis.of(netlist)
-    if target:
-        from .fpga import build_bitstream
+    try:
+        if layout:
+            from .fpga.bitstream import build_layout
 
-        result.bitstream = build_bitstream(network, target, folder, **options)
+            result.bitstream = build_layout(layout, folder)
+    finally:
+        # A design that does not fit its board still has figures to report.
+        result.files["report"] = folder / "report.html"
+        write_text(result.files["report"], report_html(network, result.findings()))
     return result
 
 
-def _board(network: Network, name: str | None, family: str | None, options: dict[str, Any]) -> Board | None:
-    """The board, once its options are known to suit the network."""
+def _layout(network: Network, name: str | None, family: str | None, options: dict[str, Any]) -> Layout | None:
+    """The network's place on a board. It comes first, so that a wrong pin is refused at once."""
     if name is None:
         if options:
             raise InputError(f"{shown(next(iter(options)))} is not an option of a build without a board")
@@ -121,8 +128,7 @@ def _board(network: Network, name: str | None, family: str | None, options: dict
     board = board_named(name)
     if family and family.lower() != board.family:
         raise InputError(f"{board.name} is not of the family {shown(family)}; leave out --family")
-    wire(network, board, **options)
-    return board
+    return wire(network, board, **options)
 
 
 def _with_evidence(result: Build, folder: Path) -> Build:

@@ -12,8 +12,8 @@ from ..ports import group_ports
 _MOST_SHAPES = 70
 _MOST_LINES = 170
 _MOST_PORTS = 17
-_MOST_GROUPS = 8
-_MOST_GROUP_LINES = 20
+_MOST_GROUPS = 6
+_MOST_GROUP_LINES = 14
 
 
 class Shape(NamedTuple):
@@ -47,14 +47,28 @@ def diagram_of(network: Network) -> Diagram:
         detailed = _connected(network, [_neuron_shape(network, chain) for chain in chains])
         if len(detailed.lines) <= _MOST_LINES:
             return detailed
-    grouped = _connected(network, _layer_shapes(network))
-    inner = [line for line in grouped.lines if line.kind != "output"]
-    if len(inner) > _MOST_GROUP_LINES:
-        # Lines between neighbouring layers show the flow, so the longest go first.
-        far = sorted(inner, key=lambda line: abs(line.target - line.source - 0.9))[_MOST_GROUP_LINES:]
-        grouped.lines = [line for line in grouped.lines if line not in far]
-        grouped.note = f"{len(far)} more bundles between distant layers are not drawn"
-    return grouped
+    return _simplified(_connected(network, _layer_shapes(network)))
+
+
+def _simplified(diagram: Diagram) -> Diagram:
+    """One line between two groups, none from a group to itself, and only so many in all."""
+    bundles: dict[tuple[int, int], list[Line]] = {}
+    for line in sorted(diagram.lines):
+        bundles.setdefault((line.source, line.target), []).append(line)
+    shapes, lines = list(diagram.shapes), []
+    for (source, target), (line, *vetoes) in bundles.items():
+        label = "\n".join(
+            [line.label or "1 wire", *(f"{(veto.label or '1').split()[0]} more inhibit" for veto in vetoes)]
+        )
+        if source == target:
+            shapes[source] = shapes[source]._replace(text=f"{shapes[source].text}\ninside: {label}")
+        else:
+            lines.append(line._replace(label=label))
+    # Lines between neighbouring layers show the flow, so the longest go first.
+    inner = (line for line in lines if line.kind != "output")
+    far = sorted(inner, key=lambda line: abs(line.target - line.source - 0.9))[_MOST_GROUP_LINES:]
+    note = f"Not drawn: {_counted(len(far), 'bundle')} between distant layers." if far else ""
+    return Diagram(shapes, [line for line in lines if line not in far], note)
 
 
 def _delay_chains(network: Network) -> list[list[str]]:

@@ -8,7 +8,8 @@ from ..network import Network
 from .diagram import Diagram, Shape, diagram_of
 
 _DEFAULTS = """\
-  graph [rankdir=LR, nodesep=0.12, outputorder=edgesfirst, pad=0.15, fontname="Helvetica,Arial,sans-serif", fontsize=11]
+  graph [rankdir=LR, nodesep=0.12, outputorder=edgesfirst, pad=0.15]
+  graph [fontname="Helvetica,Arial,sans-serif", fontsize=11]
   node [fontname="Helvetica,Arial,sans-serif", fontsize=14, penwidth=1.3, style=filled, fillcolor=white]
   edge [fontname="Helvetica,Arial,sans-serif", fontsize=12, penwidth=1.2, arrowsize=0.8]
 """
@@ -51,8 +52,8 @@ def diagram_dot(diagram: Diagram) -> str:
     statements += [
         f"s{at} [id=shape{at}, {_shape(shape, input_height)}]" for at, shape in enumerate(diagram.shapes)
     ]
-    for rank, ports in (("source", inputs), ("sink", outputs)):
-        statements.append(f"{{ rank={rank}; {' -> '.join(ports)}{' [style=invis]' * (len(ports) > 1)} }}")
+    in_order = " -> ".join(inputs) + " [style=invis]" * (len(inputs) > 1)
+    statements += [f"{{ rank=source; {in_order} }}", f"{{ rank=sink; {' '.join(outputs)} }}"]
     for at, line in enumerate(diagram.lines):
         label = f", label=<{label_text(line.label)}>" if line.label else ""
         statements.append(f"s{line.source} -> s{line.target} [id=line{at}, {_LINES[line.kind]}{label}]")

@@ -1,6 +1,6 @@
 """Every signal at every tick of a run."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -49,6 +49,15 @@ class Wave(NamedTuple):
             yield tick, int.from_bytes(words[tick].tobytes(), "little")
 
 
+def port_waves(group: str, names: Collection[str], bits: Bits, initial: Bits | None = None) -> Iterator[Wave]:
+    """A wave for each bit or bus among the columns of `bits`."""
+    column = {name: at for at, name in enumerate(names)}
+    for port in group_ports(names):
+        chosen = [column[bit] for bit in port.bits]
+        start = 0 if initial is None else sum(int(initial[at]) << place for place, at in enumerate(chosen))
+        yield Wave(group, port.name, bits[:, chosen], start)
+
+
 @dataclass(frozen=True, eq=False)
 class Trace:
     """`inputs[t]` was held at clock edge t, and `neurons[t]` are all neurons' outputs just after it."""
@@ -72,17 +81,22 @@ class Trace:
 
     def waves(self, groups: Iterable[str] = ("inputs", "outputs", "neurons")) -> Iterator[Wave]:
         network = self.network
+        initial = np.array([spec.init * spec.registered for spec in network.neurons.values()], np.uint8)
+        column = {name: at for at, name in enumerate(network.neurons)}
+        driving = [column[name] for name in network.outputs.values()]
+        signals = {
+            "inputs": (network.inputs, self.inputs, None),
+            "outputs": (network.outputs, self.neurons[:, driving], initial[driving]),
+            "neurons": (network.neurons, self.neurons, initial),
+        }
         for group in groups:
-            names, bits = (
-                (network.inputs, self.inputs) if group == "inputs" else (network.neurons, self.neurons)
-            )
-            column = {name: at for at, name in enumerate(names)}
-            signals = network.outputs if group == "outputs" else {name: name for name in names}
-            for port in group_ports(signals):
-                sources = [signals[bit] for bit in port.bits]
-                inits = [network.neurons[name].init for name in sources if name in network.neurons]
-                initial = sum(init << place for place, init in enumerate(inits))
-                yield Wave(group, port.name, bits[:, [column[name] for name in sources]], initial)
+            yield from port_waves(group, *signals[group])
+
+    def distinct_waves(self) -> list[Wave]:
+        """In the order of flow, and without the neurons that are outputs anyway."""
+        driving = set(self.network.outputs.values())
+        waves = self.waves(("inputs", "neurons", "outputs"))
+        return [wave for wave in waves if wave.group != "neurons" or wave.name not in driving]
 
     def write_vcd(self, path: PathLike) -> None:
         from ..formats.vcd import write_vcd
