@@ -1,0 +1,1 @@
+"""State machines and regular expressions, as networks that take a sample at every tick."""

@@ -1,0 +1,233 @@
+"""The states that a network can reach, and its moves from each.
+
+A signal's value is a set of rows: an integer with a bit for each input pattern, so one pass tries them all.
+"""
+
+import heapq
+from collections import deque
+from collections.abc import Sequence
+from functools import reduce
+from operator import and_
+
+from ...errors import InputError
+from ...limits import check_limit
+from ...network import Network
+from ...simulation.reference import fires
+from ..threshold import members, rows_with_input_on
+from ..timing import as_logic, pruned
+from .minimal import Moves
+
+MAX_INPUTS = 16
+MAX_STATES = 10_000
+# A step is one operation on up to 4,096 rows.
+MAX_STEPS = 10_000_000
+
+
+def explore(network: Network) -> Sequence[Moves[int]]:
+    """The moves of each reachable state, the initial state first. Bit j of the outputs is output j."""
+    check_limit("for a state table, the number of inputs", len(network.inputs), MAX_INPUTS)
+    stepper = _Stepper(_tick_by_tick(pruned(network)))
+    states, numbers, table = [stepper.initial], {stepper.initial: 0}, []
+    known_rows: dict[int, int] = {}
+    for state in states:  # The list grows as the loop finds more states.
+        moves = {}
+        for rows, after, outputs in stepper.step(state):
+            if numbers.setdefault(after, len(states)) == len(states):
+                states.append(after)
+            moves[numbers[after], outputs] = known_rows.setdefault(rows, rows)
+        if len(states) > MAX_STATES:
+            raise _too_large(network, f"its neurons reach more than {MAX_STATES:,} states")
+        table.append(moves)
+    return table
+
+
+def _too_large(network: Network, reason: str) -> InputError:
+    return InputError(f"{network.name} is too large for a state table: {reason}")
+
+
+def _tick_by_tick(network: Network) -> Network:
+    """The network, or its logic, such that tick k + latency holds the answer to the inputs up to tick k."""
+    latency, lead = network.require_latency(), _leads(network)
+    ready = (network.neurons[name].registered and lead[name] >= latency for name in network.outputs.values())
+    return network if network.interval == network.stages == 1 and all(ready) else pruned(as_logic(network))
+
+
+def _leads(network: Network) -> dict[str, int]:
+    """For each signal, how many ticks ahead it is known: the registers on its shortest path from an input."""
+    readers: dict[str, list[str]] = {name: [] for name in network.signals()}
+    for name, spec in network.neurons.items():
+        for source in spec.sources:
+            readers[source].append(name)
+    leads: dict[str, int] = {}
+    waiting = deque((name, 0) for name in network.inputs)
+    while waiting:
+        name, lead = waiting.popleft()
+        if name not in leads:
+            leads[name] = lead
+            for reader in readers[name]:
+                if network.neurons[reader].registered:
+                    waiting.append((reader, lead + 1))
+                else:
+                    waiting.appendleft((reader, lead))
+    return dict.fromkeys(network.neurons, max(network.require_latency(), *leads.values(), 1)) | leads
+
+
+class _Stepper:
+    """Runs each neuron as far ahead as it is known, so that samples in flight do not count as state.
+
+    Each signal has a slot for its newest value, followed by one for each older value that is still read. A
+    state is an integer with a bit for each of those older slots.
+    """
+
+    def __init__(self, network: Network) -> None:
+        self.network, self.steps = network, 0
+        self.every_row = (1 << (1 << len(network.inputs))) - 1
+        self.leads = _leads(network)
+        self.history = self._history_lengths()
+        self.slots = {name: at for at, name in enumerate(network.inputs)}
+        self.placed = self._place_neurons()
+        self.remembered = {
+            self.slots[name] + age for name, ages in self.history.items() for age in range(ages)
+        }
+        self.outputs: dict[int, int] = {}
+        for at, name in enumerate(network.outputs.values()):
+            slot = self._slot(name, network.require_latency())
+            self.outputs[slot] = self.outputs.get(slot, 0) | 1 << at
+        self._connect()
+        self.initial = self._initial_state()
+
+    def step(self, state: int) -> list[tuple[int, int, int]]:
+        """Each set of rows that act alike, with their next state and their outputs."""
+        shift = len(self.network.outputs)
+        bits_by_rows: dict[int, int] = {}
+        for slot, rows in self._values(state).items():
+            if bits := (slot in self.remembered and 2 << slot + shift) | self.outputs.get(slot, 0):
+                bits_by_rows[rows] = bits_by_rows.get(rows, 0) | bits
+        groups = [(self.every_row, bits_by_rows.pop(self.every_row, 0))]
+        for rows, bits in bits_by_rows.items():
+            self._spend(len(groups))
+            groups = [
+                part
+                for group, earlier in groups
+                for part in ((group & ~rows, earlier), (group & rows, earlier | bits))
+                if part[0]
+            ]
+        groups.sort(key=lambda group: group[0] & -group[0])
+        return [(rows, bits >> shift, bits & (1 << shift) - 1) for rows, bits in groups]
+
+    def _values(self, state: int) -> dict[int, int]:
+        """The slots that are on for some row. Only neurons that can fire are looked at."""
+        values: dict[int, int] = {}
+        heard: dict[int, list[tuple[int | None, int]]] = {slot: [] for slot in self.unprompted}
+        waiting = list(self.unprompted)
+
+        def turn_on(slot: int, rows: int) -> None:
+            values[slot] = rows
+            for reader, weight in self.readers.get(slot, ()):
+                if reader not in heard:
+                    heard[reader] = []
+                    heapq.heappush(waiting, reader)
+                heard[reader].append((weight, rows))
+
+        for slot in members(state):
+            turn_on(slot, self.every_row)
+        while waiting:
+            slot = heapq.heappop(waiting)
+            sources = heard[slot] + self.from_inputs[slot]
+            self._spend(len(sources) + 2)
+            if rows := _firing(self.network.neurons[self.placed[slot]].threshold, sources, self.every_row):
+                turn_on(slot, rows)
+        return values | self.input_rows
+
+    def _spend(self, steps: int) -> None:
+        self.steps += steps << max(0, len(self.network.inputs) - 12)
+        if self.steps > MAX_STEPS:
+            raise _too_large(self.network, f"finding its moves takes more than {MAX_STEPS:,} steps")
+
+    def _slot(self, name: str, lead: int) -> int:
+        return self.slots[name] + self.leads[name] - lead
+
+    def _history_lengths(self) -> dict[str, int]:
+        network, lengths = self.network, dict.fromkeys(self.network.signals(), 0)
+        reads = [(self.leads[name] - spec.registered, spec.sources) for name, spec in network.neurons.items()]
+        for lead, sources in [*reads, (network.require_latency(), network.outputs.values())]:
+            for source in sources:
+                lengths[source] = max(lengths[source], self.leads[source] - lead)
+        return lengths
+
+    def _place_neurons(self) -> dict[int, str]:
+        """Give each neuron a slot after those whose newest values it reads. A copy shares its source's."""
+        settling = {name: at for at, name in enumerate(self.network.settling_order)}
+        placed, free = {}, len(self.slots)
+        for name in sorted(self.network.neurons, key=lambda name: (self.leads[name], settling.get(name, -1))):
+            spec = self.network.neurons[name]
+            newest = spec.is_delay and self.leads[spec.sources[0]] + spec.registered == self.leads[name]
+            if newest and not self.history[name]:
+                self.slots[name] = self.slots[spec.sources[0]]
+            else:
+                self.slots[name], placed[free] = free, name
+                free += self.history[name] + 1
+        return placed
+
+    def _connect(self) -> None:
+        self.input_rows = dict(enumerate(rows_with_input_on(len(self.network.inputs))))
+        self.readers: dict[int, list[tuple[int, int | None]]] = {}
+        self.from_inputs: dict[int, list[tuple[int | None, int]]] = {}
+        self.unprompted = []
+        for reader, name in self.placed.items():
+            spec, direct = self.network.neurons[name], self.from_inputs.setdefault(reader, [])
+            for source, weight in (*spec.weights.items(), *((source, None) for source in spec.inhibitory)):
+                slot = self._slot(source, self.leads[name] - spec.registered)
+                if slot in self.input_rows:
+                    direct.append((weight, self.input_rows[slot]))
+                else:
+                    self.readers.setdefault(slot, []).append((reader, weight))
+            if sum(max(weight or 0, 0) for weight, _ in direct) >= spec.threshold:
+                self.unprompted.append(reader)
+
+    def _initial_state(self) -> int:
+        """The older values at the first sample, which come from the ticks before any input arrives."""
+        network, state = self.network, 0
+        values = dict.fromkeys(network.inputs, 0) | {
+            name: spec.init for name, spec in network.neurons.items()
+        }
+        ticks = max((self.leads[name] for name, ages in self.history.items() if ages), default=0)
+        self._spend(ticks * (len(values) + network.connections) >> max(0, len(network.inputs) - 12))
+        for tick in range(ticks):
+            for name in network.settling_order:
+                values[name] = fires(network.neurons[name], values)
+            for name, ages in self.history.items():
+                if values[name] and 0 < self.leads[name] - tick <= ages:
+                    state |= 1 << self._slot(name, tick)
+            values |= {name: fires(spec, values) for name, spec in network.neurons.items() if spec.registered}
+        return state
+
+
+def _firing(threshold: int, sources: list[tuple[int | None, int]], every_row: int) -> int:
+    """The rows in which a neuron fires, given each source's weight (None if it inhibits) and rows."""
+    allowed, varying = every_row, []
+    for weight, rows in sources:
+        if weight is None:
+            allowed &= ~rows
+        elif rows == every_row:
+            threshold -= weight
+        elif weight < 0:
+            threshold -= weight
+            varying.append((-weight, rows ^ every_row))
+        else:
+            varying.append((weight, rows))
+    spare = sum(weight for weight, _ in varying) - threshold
+    if threshold <= 0 or spare < 0 or not allowed:
+        return allowed if threshold <= 0 else 0
+    if spare == 0:
+        return reduce(and_, (rows for _, rows in varying), allowed)
+    # A binary counter in each row starts `threshold` short of overflowing.
+    digits = [every_row * (-threshold >> at & 1) for at in range(threshold.bit_length())]
+    reached = 0
+    for weight, rows in varying:
+        for first in members(min(weight, threshold)):
+            carry = rows
+            for at in range(first, len(digits)):
+                digits[at], carry = digits[at] ^ carry, digits[at] & carry
+            reached |= carry
+    return reached & allowed
