@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter
 from functools import cached_property
-from itertools import count, groupby
+from itertools import chain, groupby
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..engines import Bits
 from . import jit
-from .gate_kernels import COUNTER_BITS, ROUND, small_gate_kernel, step_kernel, wide_gate_kernel
+from .gate_kernels import small_gate_kernel, step_kernel
 from .program import SMALL_FANIN, Program
-from .sums import Node, with_shared_sums
+from .sums import with_shared_sums
+from .wide import TOGETHER, WideTable, wide_gate_kernel
 
 _MOST_SHAPES = 256
 _SMALL_WEIGHT = 64
-_MOST_SINGLES = 3
 
 
 class GateTables:
@@ -38,18 +38,23 @@ class GateTables:
         kinds, wide = {shape: kind for kind, shape in enumerate(self.shapes)}, len(self.shapes)
         keys = [(node.level, wide if node.is_sum else kinds.get(node.shape, wide)) for node in nodes]
         order = sorted(range(len(nodes)), key=keys.__getitem__)
-        self.groups = [(kind, len(list(run))) for (_, kind), run in groupby(order, keys.__getitem__)]
         self._computed = [signal for index in order for signal in nodes[index].signals]
         self._zeros = program.first_gate + len(self._computed)
-        self.ones, self._spare, self.words = self._zeros + 1, self._zeros + 2, self._zeros + 3
-        entries: list[int] = []  # Signals; and for a plain number n, ~n.
-        for turn, index in enumerate(order):
-            if keys[index][1] == wide:
-                entries += self._wide_entries(nodes[index], backwards=turn % 2 == 1)
+        wide_table, entries = WideTable(self._zeros), []
+        self.groups: list[tuple[int, int]] = []
+        for (_, kind), run in groupby(order, keys.__getitem__):
+            members = [nodes[index] for index in run]
+            if kind == wide:
+                members.sort(key=lambda node: (sum(node.shape.weights) > 0, len(node.sources)))
+                parts = [
+                    wide_table.entries(members[at : at + TOGETHER]) for at in range(0, len(members), TOGETHER)
+                ]
             else:
-                entries += nodes[index].sources
-                entries += nodes[index].signals
+                parts = [[*node.sources, *node.signals] for node in members]
+            self.groups.append((kind, len(parts)))
+            entries += list(chain.from_iterable(parts))
         self.entries = np.array(entries + program.outputs, np.int32)
+        self.ones, self.words = wide_table.ones, wide_table.words
 
     def cycles(self, width: int) -> float:
         """About how long a step takes."""
@@ -71,51 +76,6 @@ class GateTables:
             program.inputs, self._zeros
         )
         return places
-
-    def _wide_entries(self, node: Node, *, backwards: bool) -> list[int]:
-        """The table that `wide_gate_kernel` describes. Reading every other gate backwards suits the cache."""
-        columns = _columns(node, backwards)
-        threshold = 0 if node.is_sum else max(0, node.shape.threshold - node.shape.least)
-        bits = node.signals if node.is_sum else ()
-        entries: list[int] = []
-        carries, most, place = count(self._spare + 1), 0, 0
-        while columns or most or threshold >> place or place < len(bits):
-            signs = list(zip(columns.pop(place, ([], [])), (self._zeros, self.ones), strict=True))
-            singles = [
-                (sources.pop(), zero)
-                for sources, zero in signs
-                if (left := len(sources) % ROUND) <= _MOST_SINGLES
-                for _ in range(left)
-            ]
-            entries += [~len(singles), *(entry for single in singles for entry in single)]
-            most += len(singles)
-            for sources, zero in signs:
-                entries.append(~-(-len(sources) // ROUND))
-                for start in range(0, len(sources), ROUND):
-                    some = sources[start : start + ROUND]
-                    most, carry = most + len(some), self._spare
-                    if most >= ROUND:
-                        most, carry = ROUND - 1, next(carries)
-                        columns[place + COUNTER_BITS][0].append(carry)
-                    entries += [*some, *[zero] * (ROUND - len(some)), carry]
-            entries.append(self._zeros if threshold >> place & 1 else self.ones)
-            entries.append(bits[place] if place < len(bits) else self._spare)
-            most, place = most >> 1, place + 1
-        self.words = max(self.words, next(carries))
-        return [~place, *entries, self._spare if node.is_sum else node.signals[0]]
-
-
-def _columns(node: Node, backwards: bool) -> dict[int, tuple[list[int], list[int]]]:
-    """For each bit of the weights, its plain sources and, for negative weights, its inverted sources."""
-    by_weight = defaultdict(list)
-    for source, weight in zip(node.sources, node.shape.weights, strict=True):
-        by_weight[weight].append(source)
-    columns: dict[int, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
-    for weight, sources in by_weight.items():
-        for place in range(weight.bit_length()):
-            if abs(weight) >> place & 1:
-                columns[place][weight < 0].extend(sources[::-1] if backwards else sources)
-    return columns
 
 
 class GateCode:

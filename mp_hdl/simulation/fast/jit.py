@@ -105,11 +105,6 @@ class Value:
         """An entry of the table of 32-bit numbers at this address."""
         return (self + 4 * index).load(I32).cast("zext", I64)
 
-    def entries(self, count: int) -> list[Value]:
-        """An even number of entries, read two at a time."""
-        pairs = [(self + 4 * index).load(I64) for index in range(0, count, 2)]
-        return [entry for pair in pairs for entry in (pair & 0xFFFFFFFF, pair >> 32)]
-
 
 class Variable:
     """A value that a loop changes. It ends up in a register."""

@@ -35,7 +35,8 @@ class Node(NamedTuple):
 
 def with_shared_sums(program: Program) -> list[Node]:
     """The program's gates, and sums whose bits are numbered after them."""
-    nodes, layers = [], defaultdict(dict)
+    nodes = []
+    layers: dict[int, dict[int, Gate]] = defaultdict(dict)
     for signal, gate in enumerate(program.gates, program.first_gate):
         if len(gate.sources) >= _WIDE and sum(map(abs, gate.shape.weights)) < 1 << 31:
             layers[gate.level][signal] = gate
@@ -57,7 +58,7 @@ class _Layer:
         connections = sum(len(gate.sources) for gate in gates.values())
         if len(gates) < _LAYER or len(gates) * len(sources) > 8 * connections:
             return [Node((self._level, 2), gate.shape, gate.sources, (at,)) for at, gate in gates.items()]
-        thresholds = defaultdict(dict)
+        thresholds: dict[bytes, dict[int, int]] = defaultdict(dict)
         for signal, gate in gates.items():
             row = np.bincount(np.searchsorted(sources, gate.sources), gate.shape.weights, len(sources))
             thresholds[row.astype(np.int64).tobytes()][signal] = gate.shape.threshold
@@ -77,8 +78,8 @@ class _Layer:
         terms = []
         for key, members in alike.items():
             is_counted = len(weights) * (len(members) - len(members).bit_length()) > len(members) + _WIDE
-            places = enumerate(self._count(members)) if is_counted else ((0, source) for source in members)
-            terms += [(signal, place, np.frombuffer(key, np.int64)) for place, signal in places]
+            counted = enumerate(self._count(members)) if is_counted else ((0, source) for source in members)
+            terms += [(signal, place, np.frombuffer(key, np.int64)) for place, signal in counted]
         signals, places, weights = (np.array(field).T for field in zip(*terms, strict=True))
         costs = np.array(
             [np.bitwise_count(weights - base).sum(axis=1) + _WIDE * abs(base) for base in _BASES]
