@@ -12,6 +12,7 @@ from .network import Network, NeuronSpec
 if TYPE_CHECKING:
     from .building import build
     from .compilers.python_table import from_table
+    from .explaining import explain
     from .formats.npz import from_arrays
     from .fpga import flash
     from .proof import verify
@@ -28,6 +29,7 @@ __all__ = [
     "Simulator",
     "ToolError",
     "build",
+    "explain",
     "export",
     "flash",
     "from_arrays",
@@ -44,6 +46,7 @@ _IMPORTED_ON_USE = {
     "build": "building",
     "from_arrays": "formats.npz",
     "from_table": "compilers.python_table",
+    "explain": "explaining",
     "flash": "fpga",
     "simulate": "simulating",
     "synthesize": "synthesis",

@@ -17,6 +17,9 @@ class Port(NamedTuple):
     def is_bus(self) -> bool:
         return self.bits != (self.name,)
 
+    def __str__(self) -> str:
+        return f"{self.name}[0..{len(self.bits) - 1}]" if len(self.bits) > 1 else self.bits[0]
+
 
 def bus(name: str, width: int) -> list[str]:
     """The names of a bus's bits, least significant first."""

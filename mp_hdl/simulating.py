@@ -103,7 +103,7 @@ def _rows_by_port(values: Mapping[str, Any], inputs: Any) -> Bits:
         raise InputError(
             f"the stimulus needs just the ports {shown(list(ports))}, but differs in {shown(min(odd))}"
         )
-    columns = {}
+    columns: dict[str, list[int]] = {}
     for port, bits in ports.items():
         given = values[port].replace(" ", "") if isinstance(values[port], str) else values[port]
         numbers = [{"0": 0, "1": 1}.get(value, value) if isinstance(value, str) else value for value in given]

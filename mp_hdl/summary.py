@@ -22,7 +22,7 @@ def aligned(rows: Iterable[Sequence[object]]) -> str:
 
 
 def port_list(names: Iterable[str], most: int = 24) -> str:
-    ports = [f"{port.name}[0:{len(port.bits)}]" if port.is_bus else port.name for port in group_ports(names)]
+    ports = list(map(str, group_ports(names)))
     return " ".join(ports[:most]) + (f" and {len(ports) - most:,} more" if ports[most:] else "") or "none"
 
 

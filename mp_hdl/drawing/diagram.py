@@ -143,10 +143,7 @@ def _port_shapes(kind: str, signals: Mapping[str, str], most: int) -> list[Shape
     """A shape for each bit, or failing that for each port, or failing that for them all."""
     choices: Iterable[Mapping[str, Sequence[str]]] = (
         {name: [name] for name in signals},
-        {
-            f"{port.name}[0:{len(port.bits)}]" if port.is_bus else port.name: port.bits
-            for port in group_ports(signals)
-        },
+        {str(port): port.bits for port in group_ports(signals)},
         {_counted(len(signals), kind): list(signals)},
     )
     ports = next(choice for choice in choices if len(choice) <= most)

@@ -5,10 +5,10 @@ from importlib.resources import files
 import jinja2
 import numpy as np
 
-from ..checking.patterns import samples
 from ..network import Network
 from ..rtl.names import module_name, rtl_names
 from ..simulation import Simulator
+from ..simulation.arrays import all_patterns
 from ..simulation.trace import Trace
 from ..summary import Lines
 from .diagram import diagram_of
@@ -67,9 +67,11 @@ def report_html(network: Network, findings: Lines) -> str:
 
 def _example(network: Network) -> Trace:
     """A short run: the truth table if it is small, and otherwise seeded samples."""
-    rows, complete = samples(network, _SAMPLES, _SAMPLES)
-    if complete and network.latency and not network.has_memory:
-        rows = np.unique(rows, axis=0) if network.inputs else rows
+    inputs = len(network.inputs)
+    if 1 << inputs <= _SAMPLES and network.latency and not network.has_memory:
+        rows = all_patterns(inputs)
+    else:
+        rows = (np.random.default_rng(0).random((_SAMPLES, inputs)) < 0.5).astype(np.uint8)
     edges = np.repeat(rows, min(network.interval, _MOST_TICKS), axis=0)
     flush = min((network.latency or network.depth or 1) - 1, _MOST_TICKS)
     edges = np.concatenate([edges, np.repeat(edges[-1:], flush, axis=0)])[:_MOST_TICKS]

@@ -1,0 +1,77 @@
+"""A function of two inputs as four points in the plane, and the line that parts them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from html import escape
+from math import hypot
+from typing import TYPE_CHECKING
+
+from ..compilers.threshold import Gate
+
+if TYPE_CHECKING:
+    from ..explaining import OutputExplanation
+
+_UNIT, _LEFT, _BOTTOM, _WIDTH, _HEIGHT, _PER_ROW = 130, 110, 220, 320, 330, 3
+
+
+def planes_svg(outputs: Sequence[OutputExplanation]) -> str:
+    width, height = _WIDTH * min(len(outputs), _PER_ROW), _HEIGHT * -(-len(outputs) // _PER_ROW)
+    panels = "".join(
+        f'<g transform="translate({_WIDTH * (at % _PER_ROW)} {_HEIGHT * (at // _PER_ROW)})">\n'
+        + "\n".join(_panel(output))
+        + "\n</g>\n"
+        for at, output in enumerate(outputs)
+    )
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+        f'viewBox="0 0 {width} {height}" font-family="sans-serif" font-size="14" text-anchor="middle">\n'
+        f'<rect width="100%" height="100%" fill="#fff"/>\n{panels}</svg>\n'
+    )
+
+
+def _panel(output: OutputExplanation) -> Iterator[str]:
+    across, up = map(escape, output.inputs)
+    middle = _LEFT + _UNIT // 2
+    yield f'<text x="{middle}" y="28" font-weight="bold">{escape(output.output)}</text>'
+    # A nested viewport in the inputs' own units, which also clips the line.
+    yield (
+        f'<svg x="{_LEFT - 0.3 * _UNIT}" y="{_BOTTOM - 1.3 * _UNIT}" width="{1.6 * _UNIT}" height="{1.6 * _UNIT}" '
+        'viewBox="-0.3 -1.3 1.6 1.6"><g transform="scale(1 -1)" fill="none" stroke-width="0.012">'
+    )
+    yield '<path d="M-0.3 0H1.3M0 -0.3V1.3" stroke="#8c959f"/>'
+    if isinstance(output.signed, Gate):
+        yield from _boundary(output.signed)
+    else:
+        yield '<path d="M0 0L1 1M0 1L1 0" stroke="#cf222e" stroke-dasharray="0.04"/>'
+    yield "</g></svg>"
+    for row in range(4):
+        x, y = _LEFT + _UNIT * (row & 1), _BOTTOM - _UNIT * (row >> 1)
+        value = "1" if output.on >> row & 1 else "0" if output.off >> row & 1 else "-"
+        fill, ink = ("#1f2328", "#fff") if value == "1" else ("#fff", "#1f2328")
+        yield f'<circle cx="{x}" cy="{y}" r="12" fill="{fill}" stroke="#1f2328" stroke-width="1.5"/>'
+        yield f'<text x="{x}" y="{y + 5}" fill="{ink}">{value}</text>'
+    for value in (0, 1):
+        yield f'<text x="{_LEFT + _UNIT * value}" y="{_BOTTOM + 56}">{value}</text>'
+        yield f'<text x="{_LEFT - 52}" y="{_BOTTOM - _UNIT * value + 5}">{value}</text>'
+    yield f'<text x="{middle}" y="{_BOTTOM + 62}">{across}</text>'
+    yield f'<text transform="translate({_LEFT - 62} {_BOTTOM - _UNIT // 2}) rotate(-90)">{up}</text>'
+    verdict = (
+        "The shaded side fires." if isinstance(output.signed, Gate) else "No line parts the 1s from the 0s."
+    )
+    yield f'<text x="{middle}" y="{_BOTTOM + 92}">{verdict}</text>'
+
+
+def _boundary(gate: Gate) -> Iterator[str]:
+    """The half-plane from midway between the highest count that rests and the lowest that fires."""
+    veto = sum(map(abs, gate.weights)) + 1
+    a, b = (-veto if at in gate.vetoes else weight for at, weight in enumerate(gate.weights))
+    level = gate.threshold - 0.5
+    if a == b == 0:
+        a, level = 1, 2 if gate.threshold > 0 else -1
+    length = hypot(a, b)
+    placement = f"matrix({a / length:.4f} {b / length:.4f} {-b / length:.4f} {a / length:.4f} 0 0)"
+    yield (
+        f'<rect transform="{placement}" x="{level / length:.4f}" y="-9" width="9" height="18" '
+        'fill="#1a7f37" fill-opacity="0.15" stroke="#1a7f37" stroke-width="0.02"/>'
+    )
