@@ -25,7 +25,7 @@ class Names:
         self._tries: Counter[str] = Counter()
 
     def fresh(self, wish: str) -> str:
-        name = stem = wish[: limits.MAX_NAME_LENGTH - 10]
+        name, stem = wish[: limits.MAX_NAME_LENGTH], wish[: limits.MAX_NAME_LENGTH - 10]
         while name in self._taken:
             self._tries[stem] += 1
             name = f"{stem}_{self._tries[stem]}"
@@ -52,6 +52,13 @@ class Logic:
 
     def names(self) -> Names:
         return Names([*self.inputs, *self.state, *self.gates])
+
+    def ends(self) -> list[str]:
+        """The signals of the outputs, then of the next state."""
+        return [*self.outputs.values(), *(bit.next for bit in self.state.values())]
+
+    def without_copies(self) -> "Logic":
+        return unrolled(self.network())
 
     def pruned(self) -> "Logic":
         """The logic without the gates and state that reach no output."""

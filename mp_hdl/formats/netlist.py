@@ -1,0 +1,180 @@
+"""What the netlist readers and writers share: gates and latches in any order, checked and compiled."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from .. import limits, paths
+from ..compilers.logic import Logic, Names, StateBit, copy_of
+from ..compilers.mapper import optimised
+from ..compilers.options import Options
+from ..compilers.timing import timed
+from ..errors import InputError, shown
+from ..files import read_text
+from ..network import Network, NeuronSpec, Source
+from ..progress import log
+
+
+class Clock(NamedTuple):
+    signal: str
+    rising: bool
+
+
+def all_of(ones: Sequence[str], zeros: Sequence[str] = ()) -> NeuronSpec:
+    return NeuronSpec(len(ones), ones, zeros, registered=False)
+
+
+def any_of(signals: Sequence[str]) -> NeuronSpec:
+    return NeuronSpec(1, signals, registered=False)
+
+
+def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """Each line with its number, without its # comment."""
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        yield number, line.partition("#")[0].strip()
+
+
+class Netlist:
+    """A file's signals, word for word. A `place` is where the file says it, such as "line 7"."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.inputs: list[str] = []
+        self.outputs: dict[str, str] = {}
+        self.gates: dict[str, NeuronSpec] = {}
+        self.state: dict[str, StateBit] = {}
+        self._clocks: dict[str, Clock] = {}
+        self._refusals: dict[str, str] = {}
+        self._places: dict[str, str] = {}
+        self._output_places: dict[str, str] = {}
+        self._numbers = count()
+
+    def input(self, name: str, place: str) -> None:
+        self.inputs.append(self._driven(name, place))
+
+    def output(self, name: str, signal: str, place: str) -> None:
+        if self.outputs.setdefault(_checked(name, place), signal) != signal:
+            raise InputError(f"{place}: each output needs its own name, but {shown(name)} is repeated")
+        self._output_places[name] = place
+
+    def gate(self, name: str | None, spec: NeuronSpec, place: str) -> str:
+        """With None, the gate is a part of another. Its name then has a space, so no file can have it."""
+        name = self._driven(f"part {next(self._numbers)}" if name is None else name, place)
+        self.gates[name] = spec
+        return name
+
+    def latch(self, name: str, bit: StateBit, place: str, clock: Clock | None = None) -> None:
+        self.state[self._driven(name, place)] = bit
+        if clock:
+            self._clocks[name] = clock
+
+    def refuse(self, name: str, reason: str, place: str) -> None:
+        """A signal that cannot be kept. It is an error only if it reaches an output."""
+        self._refusals[self._driven(name, place)] = reason
+
+    def drives(self, name: str) -> bool:
+        return name in self._places
+
+    def compiled(self, kind: str, options: Options, *, keep_gates: bool = False) -> Network:
+        literal = self.logic()
+        logic = (literal.without_copies() if keep_gates else optimised([literal], options)).network()
+        return timed(replace(logic, source=Source(kind, literal.network)), options.timing)
+
+    def logic(self) -> Logic:
+        """What reaches the outputs, without the clock."""
+        if not self.outputs:
+            raise InputError("the netlist needs at least one output, and it declares none")
+        reads = self.gates | {name: copy_of(bit.next) for name, bit in self.state.items()}
+        live = paths.cone(reads, self.outputs.values())
+        self._check_drivers(live, reads)
+        order, loop = paths.sort({name: spec for name, spec in self.gates.items() if name in live})
+        if loop:
+            named = [name for name in loop[1:] if " " not in name] or loop[1:]
+            raise InputError(
+                f"{self._places[named[0]]}: a combinational loop cannot be kept, and there is one through "
+                + paths.describe([named[-1], *named])
+            )
+        clocks = self._clock_inputs(live)
+        return Logic(
+            self.name,
+            [name for name in self.inputs if name not in clocks],
+            {name: bit for name, bit in self.state.items() if name in live},
+            {name: self.gates[name] for name in order},
+            self.outputs,
+        )
+
+    def _driven(self, name: str, place: str) -> str:
+        if name in self._places:
+            first = self._places[name]
+            raise InputError(f"{place}: {shown(name)} must have one driver, but it has another at {first}")
+        limits.check_limit("the number of signals", len(self._places) + 1, limits.MAX_NEURONS)
+        self._places[_checked(name, place)] = place
+        return name
+
+    def _check_drivers(self, live: set[str], reads: dict[str, NeuronSpec]) -> None:
+        for name, reason in self._refusals.items():
+            if name in live:
+                raise InputError(f"{self._places[name]}: {reason}")
+        if undriven := live - self._places.keys():
+            users = [(self._output_places[port], [signal]) for port, signal in self.outputs.items()]
+            users += [
+                (self._places[name], list(spec.sources)) for name, spec in reads.items() if name in live
+            ]
+            place, name = next((place, name) for place, names in users for name in names if name in undriven)
+            raise InputError(f"{place}: {shown(name)} is undriven, and it reaches an output")
+
+    def _clock_inputs(self, live: set[str]) -> set[str]:
+        """The inputs that only clock latches. The latches that matter must share one edge of one input."""
+        sources = {clock: self._source(clock) for clock in set(self._clocks.values())}
+        first: Clock | None = None
+        for name, wired in self._clocks.items():
+            if name not in live:
+                continue
+            clock, place = sources[wired], self._places[name]
+            if first and clock != first:
+                edges = (
+                    f"the {'rising' if up else 'falling'} edge of {shown(of)}" for of, up in (first, clock)
+                )
+                raise InputError(
+                    f"{place}: several clocks cannot be kept, and there are {' and '.join(edges)}"
+                )
+            if not first and clock.signal not in self.inputs:
+                made = "is gated or made by logic" if self.drives(clock.signal) else "is undriven"
+                raise InputError(f"{place}: the clock must be an input, but {shown(clock.signal)} {made}")
+            if clock.signal in live:
+                raise InputError(f"{place}: the clock {shown(clock.signal)} must not also be read as data")
+            first = clock
+        return {clock.signal for clock in sources.values()} - live
+
+    def _source(self, clock: Clock) -> Clock:
+        """The same edge, ahead of any buffers and inverters."""
+        seen = set()
+        while (spec := self.gates.get(clock.signal)) and len(spec.sources) == 1 and clock not in seen:
+            seen.add(clock)
+            clock = Clock(spec.sources[0], clock.rising != bool(spec.inhibitory))
+        return clock
+
+
+def _checked(name: str, place: str) -> str:
+    if not name.isprintable() or not name.strip() or len(name) > limits.MAX_NAME_LENGTH:
+        raise InputError(
+            f"{place}: a name must be printable text of at most {limits.MAX_NAME_LENGTH} characters, "
+            f"not {shown(name)}"
+        )
+    return name
+
+
+def as_word(name: str) -> str:
+    """A name that reads as one word in a BLIF or .th file."""
+    return re.sub(r"[\s#=\\]|^\.", "_", name)
+
+
+def port_words(taken: Names, ports: Iterable[str]) -> list[str]:
+    """A word for each port, with a message for those that had to change."""
+    words = {port: taken.fresh(as_word(port)) for port in ports}
+    if changed := [f"{port} is {word}" for port, word in words.items() if word != port]:
+        log.info("In the written file, %s%s.", ", ".join(changed[:5]), ", and so on" * (len(changed) > 5))
+    return list(words.values())

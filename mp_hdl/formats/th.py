@@ -1,0 +1,102 @@
+"""threABC's threshold networks: signed weights, and no state."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from ..compilers.logic import Names, unrolled
+from ..compilers.options import Options
+from ..compilers.timing import without_delays
+from ..errors import InputError, located, shown
+from ..network import Network, NeuronSpec
+from ..progress import log
+from .netlist import Netlist, all_of, as_word, numbered_lines, port_words
+
+_ONE = "CONST1"
+_INTEGER = re.compile(r"[-+]?[0-9]{1,30}")
+
+
+def load(path: Path, options: Options) -> Network:
+    """The file's own neurons, unless they are past --max-fanin or --max-weight."""
+    netlist = read(path)
+    fits = all(
+        len(spec.sources) <= (options.max_fanin or len(spec.sources))
+        and all(abs(weight) <= (options.max_weight or abs(weight)) for weight in spec.weighted.values())
+        for spec in netlist.gates.values()
+    )
+    return netlist.compiled("threshold network", replace(options, weighted=True), keep_gates=fits)
+
+
+def read(path: Path) -> Netlist:
+    netlist = Netlist(path.stem)
+    lines = ((f"line {number}", line.split()) for number, line in numbered_lines(path) if line)
+    for at, (place, (keyword, *names)) in enumerate(lines):
+        if keyword == ".threshold" and names:
+            netlist.gate(names[-1], _neuron(names[:-1], place, lines), place)
+        elif keyword in (".input", ".inputs"):
+            for name in names:
+                netlist.input(name, place)
+        elif keyword in (".output", ".outputs"):
+            for name in names:
+                netlist.output(name, name, place)
+        elif keyword == ".end":
+            break
+        elif at and keyword != ".model":  # The first line is free text.
+            raise InputError(
+                f"{place}: a line must be .model, .input, .output, .end, or .threshold with its signals, "
+                f"not {shown(' '.join([keyword, *names]))}"
+            )
+    if not netlist.drives(_ONE):
+        netlist.gate(_ONE, all_of([]), "line 1")
+    return netlist
+
+
+def _neuron(sources: list[str], place: str, lines: Iterator[tuple[str, list[str]]]) -> NeuronSpec:
+    place, words = next(lines, (place, []))
+    with located(place):
+        if len(words) != len(sources) + 1 or not all(map(_INTEGER.fullmatch, words)):
+            raise InputError(
+                f"a gate with {len(sources)} inputs must be followed by {len(sources) + 1} integers, "
+                f"its weights and its threshold, not {shown(' '.join(words))}"
+            )
+        weights: dict[str, int] = {}
+        for source, word in zip(sources, words, strict=False):
+            weights[source] = weights.get(source, 0) + int(word)
+        counted = {source: weight for source, weight in weights.items() if weight}
+        return NeuronSpec(int(words[-1]), weighted=counted, registered=False)
+
+
+def dumps(network: Network) -> str:
+    """The network's logic. Each state bit becomes an input, and an output for its next value."""
+    logic = unrolled(network if network.latency else without_delays(network))
+    cut = f", and its {len(logic.state)} state bits became extra inputs and outputs" if logic.state else ""
+    log.info("A .th file has no state, so the delays of %s were dropped%s.", network.name, cut)
+    taken = Names([_ONE])
+    inputs = port_words(taken, [*logic.inputs, *logic.state])
+    outputs = port_words(taken, logic.outputs) + [
+        taken.fresh(as_word(f"{name}_next")) for name in logic.state
+    ]
+    words = dict(zip([*logic.inputs, *logic.state], inputs, strict=True))
+    words |= {name: taken.fresh(as_word(name)) for name in logic.gates}
+    lines = [
+        "Threshold logic network written by mp_hdl",
+        f".model {as_word(network.name)}",
+        " ".join([".input", *inputs]),
+        " ".join([".output", *outputs]),
+    ]
+    # threABC reads the first gates as the outputs' own, with one input each.
+    for output, signal in zip(outputs, logic.ends(), strict=True):
+        lines += [f".threshold {words[signal]} {output}", "1 1"]
+    for name, spec in logic.gates.items():
+        weights = {words[source]: weight for source, weight in _signed(spec).items()} or {_ONE: 0}
+        lines.append(" ".join([".threshold", *weights, words[name]]))
+        lines.append(" ".join(map(str, [*weights.values(), spec.threshold])))
+    return "\n".join([*lines, ".end", ""])
+
+
+def _signed(spec: NeuronSpec) -> dict[str, int]:
+    """The weights, with each inhibitor as a weight that nothing can make up for."""
+    weights = {source: weight for source, weight in spec.weights.items() if source not in spec.inhibitory}
+    most = sum(weight for weight in weights.values() if weight > 0)
+    return weights | dict.fromkeys(spec.inhibitory, min(spec.threshold - most - 1, -1))
