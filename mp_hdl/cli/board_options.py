@@ -1,14 +1,9 @@
 """The arguments of every command that builds for a board."""
 
-from __future__ import annotations
-
 from argparse import ArgumentParser, Namespace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..errors import InputError, shown
-
-if TYPE_CHECKING:
-    from ..fpga import Bitstream
 
 
 def add_board_arguments(parser: ArgumentParser, *, required: bool = False) -> None:
@@ -48,7 +43,3 @@ def board_options(args: Namespace) -> dict[str, Any]:
             raise InputError(f"--pin places {shown(name)} twice")
         options["pins"][name] = place
     return options
-
-
-def bitstream_lines(result: Bitstream) -> list[tuple[str, str]]:
-    return result.lines()

@@ -3,19 +3,13 @@
 example: mp-hdl synth at-least:3,64 --family ice40
 """
 
-from __future__ import annotations
-
 import json
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
-from typing import TYPE_CHECKING
 
 from ..toolchain.families import FAMILIES
 from .design import add_design_arguments, load_design
 from .printing import print_table
-
-if TYPE_CHECKING:
-    from ..synthesis import Synthesis
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -25,6 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    from ..summary import synthesis_lines
     from ..synthesis import synthesize
 
     result = synthesize(load_design(args), family=args.family)
@@ -33,15 +28,3 @@ def run(args: Namespace) -> int:
     else:
         print_table(synthesis_lines(result))
     return 0
-
-
-def synthesis_lines(result: Synthesis) -> list[tuple[str, object]]:
-    parts = f"{result.family}: {result.luts} LUTs, {result.flip_flops} flip-flops"
-    if not FAMILIES[result.family].chips:
-        untimed = f"unknown: only the vendor's tools can time a {result.family} chip"
-    else:
-        untimed = "no path to time" if result.chip else f"unknown: too large for any {result.family} chip"
-    return [
-        ("logic cells", f"{result.logic_cells} ({parts})"),
-        ("clock rate", f"{result.mhz:.1f} MHz on {result.chip}" if result.mhz else untimed),
-    ]

@@ -88,8 +88,8 @@ class Connection:
         reply = self._read(len(sent))
         if len(reply) < len(sent):
             raise self._fault(
-                f"the board fell silent for {self._timeout:g} s, {len(sent) - len(reply)} of a frame's "
-                f"{len(sent)} bytes short; a byte was lost, or the board was unplugged or reloaded"
+                f"the board fell silent for {self._timeout:g} s after {len(reply)} of a frame's "
+                f"{len(sent)} bytes; a byte was lost, or the board was unplugged or reloaded"
             )
         if not self._is_intact(sent, reply):
             raise self._fault(
