@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from .builder import Builder
 from .errors import Error, InputError, ToolError
-from .exporting import export
+from .exporting import export, export_states
 from .loading import load
 from .network import Network, NeuronSpec
 
@@ -15,9 +15,11 @@ if TYPE_CHECKING:
     from .explaining import explain
     from .formats.npz import from_arrays
     from .fpga import flash
+    from .machine import StateMachine
     from .proof import verify
     from .simulating import simulate
     from .simulation import Simulator
+    from .states import state_table
     from .synthesis import synthesize
 
 __all__ = [
@@ -27,15 +29,18 @@ __all__ = [
     "Network",
     "NeuronSpec",
     "Simulator",
+    "StateMachine",
     "ToolError",
     "build",
     "explain",
     "export",
+    "export_states",
     "flash",
     "from_arrays",
     "from_table",
     "load",
     "simulate",
+    "state_table",
     "synthesize",
     "verify",
 ]
@@ -43,18 +48,22 @@ __all__ = [
 # Importing all of these, and NumPy and Amaranth with them, would slow the start of every command.
 _IMPORTED_ON_USE = {
     "Simulator": "simulation",
+    "StateMachine": "machine",
     "build": "building",
     "from_arrays": "formats.npz",
     "from_table": "compilers.python_table",
     "explain": "explaining",
     "flash": "fpga",
     "simulate": "simulating",
+    "state_table": "states",
     "synthesize": "synthesis",
     "verify": "proof",
 }
 
 
 def __getattr__(name: str) -> Any:
+    if name == "rtl":
+        return import_module(".rtl", __name__)
     if name not in _IMPORTED_ON_USE:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f".{_IMPORTED_ON_USE[name]}", __name__), name)

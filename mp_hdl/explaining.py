@@ -70,9 +70,8 @@ class OutputExplanation:
             for weight, name in terms
         )
         vetoes = " or ".join(self.inputs[at] for at in gate.vetoes)
-        return f"{count.removeprefix('+ ') or 0} >= {gate.threshold}" + (
-            vetoes and f", inhibited by {vetoes}"
-        )
+        count = f"-{count[2:]}" if count.startswith("-") else count[2:]
+        return f"{count or 0} >= {gate.threshold}" + (vetoes and f", inhibited by {vetoes}")
 
     def _rows(self, obstacle: Obstacle) -> Iterator[str]:
         table: list[list[object]] = [[*self.inputs, "|", self.output]]
@@ -117,12 +116,13 @@ def explain(design: Design, **options: Any) -> Explanation:
     explained = []
     for output, values, care in zip(network.outputs, answers.T, cares.T, strict=True):
         on, off = _row_set(values & care), _row_set(care & ~values)
-        signed = single_neuron(count, on, off, weighted=True) or _obstacle(count, on, off, signed=True)
-        classic = (
-            signed
-            if isinstance(signed, Obstacle)
-            else single_neuron(count, on, off) or _obstacle(count, on, off, signed=False)
-        )
+        classic: Gate | Obstacle
+        signed: Gate | Obstacle
+        if gate := single_neuron(count, on, off, weighted=True):
+            signed = _without_vetoes(gate)
+            classic = single_neuron(count, on, off) or _obstacle(count, on, off, signed=False)
+        else:
+            signed = classic = _obstacle(count, on, off, signed=True)
         explained.append(OutputExplanation(output, network.inputs, on, off, classic, signed))
     return Explanation(tuple(explained))
 
@@ -136,7 +136,7 @@ def _obstacle(count: int, on: int, off: int, *, signed: bool) -> Obstacle:
     columns = rows_with_input_on(count)
     for column in columns if not signed else ():
         off &= ~column if not on & column else -1  # An inhibitor could silence these rows.
-    if quick := _neighbours(columns, on, off, signed):
+    if quick := _two_pairs(on, off) if signed else _one_pair(columns, on, off):
         return quick
     rows = [*((row, 1) for row in members(on)), *((row, -1) for row in members(off))]
     balance = [
@@ -150,14 +150,30 @@ def _obstacle(count: int, on: int, off: int, *, signed: bool) -> Obstacle:
     return Obstacle(*(tuple(row for row, side in chosen if side == wanted) for wanted in (1, -1)))
 
 
-def _neighbours(columns: Sequence[int], on: int, off: int, signed: bool) -> Obstacle | None:
-    """The usual case: raising one input turns the output off, and, against signed weights, elsewhere on."""
+def _one_pair(columns: Sequence[int], on: int, off: int) -> Obstacle | None:
+    """The usual case against a classic neuron: raising one input turns the output off."""
     for i, column in enumerate(columns):
-        falls, rises = (
-            next(members((high & column) >> (1 << i) & low), None) for low, high in ((on, off), (off, on))
-        )
-        if falls is not None and not signed:
-            return Obstacle((falls,), (falls | 1 << i,))
-        if falls is not None and rises is not None:
-            return Obstacle((falls, rises | 1 << i), (rises, falls | 1 << i))
+        for row in members((off & column) >> (1 << i) & on):
+            return Obstacle((row,), (row | 1 << i,))
     return None
+
+
+def _two_pairs(on: int, off: int) -> Obstacle | None:
+    """The usual case against signed weights. With a row's bits read in base 3, two rows add without carries."""
+    rows = [list(members(side)) for side in (on, off)]
+    codes = [np.array([int(f"{row:b}", 3) for row in side], np.int32) for side in rows]
+    sums = [np.add.outer(side, side) for side in codes]
+    for total in sums[0][np.isin(sums[0], sums[1], kind="table")][:1]:
+        pairs = (np.argwhere(side == total)[0] for side in sums)
+        return Obstacle(
+            *((side[first], side[second]) for side, (first, second) in zip(rows, pairs, strict=True))
+        )
+    return None
+
+
+def _without_vetoes(gate: Gate) -> Gate:
+    """The same function, with each inhibitor as the mildest negative weight that always stops it."""
+    veto = gate.threshold - 1 - sum(weight for weight in gate.weights if weight > 0)
+    return Gate(
+        tuple(veto if at in gate.vetoes else weight for at, weight in enumerate(gate.weights)), gate.threshold
+    )

@@ -2,10 +2,12 @@
 
 import os
 import re
+from collections.abc import Callable, Mapping
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Union
 
+from .builder import Builder
 from .compilers.options import Options
 from .compilers.pipeline import pipelined
 from .compilers.timing import retime
@@ -14,7 +16,10 @@ from .files import PathLike
 from .memory import collector_paused
 from .network import Network
 
-Design = Network | PathLike
+if TYPE_CHECKING:
+    from .machine import StateMachine
+
+Design = Union[PathLike, Network, Builder, "StateMachine", Mapping[Any, Any], Callable[..., Any]]
 
 # Modules are imported on use, so that each command starts quickly.
 _READERS = {
@@ -39,14 +44,30 @@ _PYTHON_OBJECT = re.compile(r"(.+\.py)(?::(\w*))?", re.IGNORECASE)
 
 
 def load(design: Design, **options: Any) -> Network:
-    """The network of a file, a built-in circuit, `file.py:name`, `expr:TEXT` or `regex:TEXT`.
+    """The network of a file, a built-in circuit, `file.py:name`, `expr:TEXT`, `regex:TEXT` or an object.
 
     The options are those of `Options`, such as `timing="cycle"` and `weighted=True`.
     """
     chosen = Options(**options)
     with collector_paused():
-        network = retime(design, chosen.timing) if isinstance(design, Network) else _read(design, chosen)
+        network = _read(design, chosen) if isinstance(design, str | os.PathLike) else compiled(design, chosen)
         return pipelined(network, chosen.stages) if chosen.stages else network
+
+
+def compiled(design: object, options: Options) -> Network:
+    """The network of a design that is a Python object."""
+    if isinstance(design, Builder | Network):
+        return retime(design.build() if isinstance(design, Builder) else design, options.timing)
+    from .compilers.automata.machines import machine_network
+    from .compilers.python_table import table_network
+    from .machine import StateMachine
+
+    if isinstance(design, StateMachine):
+        return machine_network(design, options)
+    if isinstance(design, Mapping) or callable(design):
+        return table_network(design, options)
+    kinds = "a Network, a Builder, a StateMachine, or a truth table as a dictionary or a function"
+    raise InputError(f"a design must be {kinds}, not {shown(design)}")
 
 
 def _read(design: PathLike, options: Options) -> Network:

@@ -15,7 +15,7 @@ from importlib import import_module
 from ..errors import Error, InputError, shown, suggestion
 from ..progress import log
 
-_COMMANDS = {
+COMMANDS = {
     "build": "check, prove and synthesize a design, and write its Verilog",
     "info": "show a design's ports, size and timing",
     "sim": "run a stimulus, or print the truth table",
@@ -70,11 +70,11 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
 
         print("mp-hdl", version("mp_hdl"))
         parser.exit()
-    if chosen and not chosen.startswith("-") and chosen not in _COMMANDS:
+    if chosen and not chosen.startswith("-") and chosen not in COMMANDS:
         raise InputError(
-            f"there is no command {shown(chosen)}{suggestion(chosen, _COMMANDS) or '; see --help'}"
+            f"there is no command {shown(chosen)}{suggestion(chosen, COMMANDS) or '; see --help'}"
         )
-    for name, summary in _COMMANDS.items():
+    for name, summary in COMMANDS.items():
         command = commands.add_parser(
             name, help=summary, formatter_class=argparse.RawDescriptionHelpFormatter
         )

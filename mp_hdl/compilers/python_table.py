@@ -2,18 +2,17 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from itertools import product
 from typing import Any
 
 from ..errors import InputError, located, shown
 from ..limits import check_limit
-from ..loading import load
 from ..network import Network
 from ..ports import bus
 from .cubes import Cube
 from .dnf import MAX_INPUTS
 from .options import Options
+from .pipeline import pipelined
 from .table import OFF, OPEN, Table
 from .two_level import compile_table
 
@@ -31,7 +30,7 @@ def from_table(
     None is a don't-care. `inputs` gives the inputs' names or their number, and `outputs` the outputs' names.
     """
     chosen = Options(**options)
-    return load(table_network(table, chosen, name=name, inputs=inputs), stages=chosen.stages)
+    return pipelined(table_network(table, chosen, name=name, inputs=inputs), chosen.stages or 1)
 
 
 def is_factory(value: Any) -> bool:
@@ -66,7 +65,7 @@ def table_network(
             table.add(place, cubes[-1], _symbols(values, len(outputs)))
     if options.missing == "error":
         table.check_complete(cubes)
-    return compile_table(table, replace(options, stages=None))
+    return compile_table(table, options)
 
 
 def _parameters(function: Callable[..., Any]) -> list[str]:

@@ -36,8 +36,9 @@ def _panel(output: OutputExplanation) -> Iterator[str]:
     yield f'<text x="{middle}" y="28" font-weight="bold">{escape(output.output)}</text>'
     # A nested viewport in the inputs' own units, which also clips the line.
     yield (
-        f'<svg x="{_LEFT - 0.3 * _UNIT}" y="{_BOTTOM - 1.3 * _UNIT}" width="{1.6 * _UNIT}" height="{1.6 * _UNIT}" '
-        'viewBox="-0.3 -1.3 1.6 1.6"><g transform="scale(1 -1)" fill="none" stroke-width="0.012">'
+        f'<svg x="{_LEFT - 0.3 * _UNIT}" y="{_BOTTOM - 1.3 * _UNIT}" width="{1.6 * _UNIT}" '
+        f'height="{1.6 * _UNIT}" viewBox="-0.3 -1.3 1.6 1.6">'
+        '<g transform="scale(1 -1)" fill="none" stroke-width="0.012">'
     )
     yield '<path d="M-0.3 0H1.3M0 -0.3V1.3" stroke="#8c959f"/>'
     if isinstance(output.signed, Gate):
@@ -64,8 +65,7 @@ def _panel(output: OutputExplanation) -> Iterator[str]:
 
 def _boundary(gate: Gate) -> Iterator[str]:
     """The half-plane from midway between the highest count that rests and the lowest that fires."""
-    veto = sum(map(abs, gate.weights)) + 1
-    a, b = (-veto if at in gate.vetoes else weight for at, weight in enumerate(gate.weights))
+    a, b = gate.weights
     level = gate.threshold - 0.5
     if a == b == 0:
         a, level = 1, 2 if gate.threshold > 0 else -1

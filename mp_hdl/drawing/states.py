@@ -3,9 +3,14 @@
 from ..errors import InputError
 from ..machine import StateMachine
 from .dot import digraph, label_text
+from .svg import laid_out
 
 MAX_STATES = 64
 _MOST_ARC_LINES = 3
+
+
+def machine_svg(machine: StateMachine) -> str:
+    return laid_out(machine_dot(machine))
 
 
 def machine_dot(machine: StateMachine) -> str:

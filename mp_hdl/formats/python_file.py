@@ -4,32 +4,26 @@ import runpy
 import sys
 import traceback
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..builder import Builder
 from ..compilers.options import Options
-from ..compilers.timing import retime
+from ..compilers.python_table import is_factory
 from ..errors import InputError, shown, suggestion
 from ..files import read_bytes
+from ..loading import compiled
 from ..network import Network
 
 
 def load_object(path: Path, name: str | None, options: Options) -> Network:
-    """`name` is a network, a builder, a truth table, a function of bits, or one that makes a network."""
-    from ..compilers.python_table import is_factory, table_network
-
+    """`name` is a design, or a function with no parameters that returns one."""
     value = read_object(path, name)
     try:
-        value = value() if is_factory(value) else value
-        value = value.build() if isinstance(value, Builder) else value
-        if isinstance(value, Network):
-            return retime(value, options.timing)
-        if isinstance(value, Mapping) or callable(value):
-            return table_network(value, options, name=name)
+        network = compiled(value() if is_factory(value) else value, options)
     except Exception as error:
         raise _in_users_code(error, path) from None
-    raise InputError(f"{name} must be a Network, a Builder, a dictionary or a function, not {shown(value)}")
+    return replace(network, name=str(name)) if isinstance(value, Mapping) else network
 
 
 def read_object(path: Path, name: str | None) -> Any:

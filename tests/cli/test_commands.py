@@ -1,0 +1,85 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+import mp_hdl
+from mp_hdl import building
+
+INFO_KEYS = "name inputs outputs neurons delay_neurons connections max_fanin max_weight depth latency interval classic strict"
+
+
+def test_info_has_the_documented_keys(cli):
+    info = json.loads(cli("info", "full-adder", "--json").out)
+    assert set(INFO_KEYS.split()) <= set(info)
+    assert (info["inputs"], info["outputs"], info["latency"]) == (["a", "b", "cin"], ["sum", "cout"], 2)
+
+
+def test_quick_commands_import_nothing_heavy(run_python):
+    code = "import sys, mp_hdl.cli; mp_hdl.cli.main(['info', 'xor']); print(*sys.modules)"
+    assert not {"numpy", "amaranth", "llvmlite"} & set(run_python("-c", code).stdout.split())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["biuld", "xor"], "there is no command 'biuld'; did you mean 'build'?"),
+        (["info", "absent.pla"], "absent.pla: cannot be read: No such file or directory"),
+        (["info", "table.xlsx"], "table.xlsx: a design file must end in one of .json .csv"),
+        (["export", "xor", "-o", "xor.vhd"], "xor.vhd: the file must end in one of .v .il .json"),
+        (
+            ["export", "xor", "-o", "xor.json", "--enable"],
+            "--enable applies to .v and .il files, not to .json",
+        ),
+        (["build", "xor", "--board", "icebraker"], "did you mean 'icebreaker'?"),
+        (["info", "toggle", "--stages", "2"], "toggle"),
+    ],
+)
+def test_bad_usage_is_one_message(cli, arguments, message):
+    status, out, err = cli(*arguments)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert message in err
+
+
+def test_failures_damage_no_file(cli, tmp_path):
+    mp_hdl.export("xor", tmp_path / "mine.json")
+    saved = (tmp_path / "mine.json").read_bytes()
+    assert cli("export", "expr:a &", "-o", "mine.json").status == 2
+    assert cli("export", "mine.json", "--timing", "cycle", "-o", "mine.json").status == 2
+    assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("mine.json", saved)]
+
+
+def test_build_never_replaces_its_own_source(cli, tmp_path):
+    (tmp_path / "gate.v").write_text(
+        source := "module gate(input a, b, output y); assign y = a & b; endmodule\n"
+    )
+    assert cli("build", "gate.v", "-o", ".").status == 2
+    assert (tmp_path / "gate.v").read_text() == source
+
+
+def test_build_checks_proves_and_synthesizes(cli, tmp_path):
+    status, out, _ = cli("build", "expr:y = a ^ b & c", "-o", "my folder; x")
+    assert status == 0
+    assert (out.count("passed:"), out.count("proved:")) == (2, 3)
+    assert "logic cells" in out and "MHz on iCE40" in out
+    assert sorted(path.name for path in (tmp_path / "my folder; x").iterdir()) == [
+        "expression.v",
+        "report.html",
+    ]
+    assert "SB_" not in (tmp_path / "my folder; x/expression.v").read_text()
+
+
+def test_a_network_with_a_race_builds(tmp_path):
+    race = replace(mp_hdl.load("edge-detector"), declared_latency=None)
+    result = mp_hdl.build(race, tmp_path)
+    assert result.passed and result.synthesis.flip_flops == 2
+
+
+def test_a_difference_exits_1_with_a_waveform_and_no_verilog(cli, tmp_path, monkeypatch):
+    wrong = mp_hdl.rtl.to_verilog(mp_hdl.load("at-least:172,200"), name="at_least_171_200")
+    monkeypatch.setattr(building, "to_verilog", lambda network, family: wrong)
+    status, out, _ = cli("build", "at-least:171,200", "-o", "out")
+    assert status == 1
+    assert "FAILED: at tick" in out and "'y' is 0 but should be 1" in out
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["difference.vcd"]
+    assert "y_is_wrong" in (tmp_path / "out/difference.vcd").read_text()

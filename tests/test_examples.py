@@ -1,0 +1,72 @@
+"""The docs' commands and code, and the experiments in `sim/`, run as printed."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from mp_hdl.cli import COMMANDS
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
+
+
+@pytest.fixture
+def examples(tmp_path):
+    for folder in ("sim", "boards"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_page_runs(page, cli, capfd, examples, tmp_path, monkeypatch):
+    """A block with a title is a file. An `output` block holds lines that the block before it printed."""
+    monkeypatch.syspath_prepend(tmp_path)
+    namespace, printed = {"__name__": "example"}, ""
+    for language, title, body in BLOCK.findall(page.read_text(encoding="utf-8")):
+        if name := title or "".join(re.findall(r"\A# file: (\S+)", body)):
+            (tmp_path / name).write_text(body, encoding="utf-8")
+        elif language == "python":
+            exec(compile(body, page.name, "exec"), namespace)
+            printed = capfd.readouterr().out
+        elif language == "sh":
+            printed = ""
+            for line in re.findall(r"^mp-hdl (.*)", body.replace("\\\n", ""), re.MULTILINE):
+                status, out, err = cli(*shlex.split(line, comments=True))
+                assert status == int("".join(re.findall(r"# exits (\d)", line)) or 0), f"{line}\n{err}"
+                printed += err + out
+        elif language == "output":
+            # "..." stands for a figure that depends on the tools' versions.
+            for line in body.splitlines():
+                assert re.search(re.escape(line).replace(re.escape("..."), ".*"), printed), printed
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!https?:)([^)#]+)", BLOCK.sub("", page.read_text(encoding="utf-8")))
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        ("01_gates.py", "not_b   ███▁▁▁███▁▁▁"),
+        ("02_xor.py", "y       ▁▁▁▁▁▁██████▁▁▁▁▁▁"),
+        ("03_full_adder.py", "textbook: 15 neurons, latency 3"),
+        ("04_parity.py", "tree of XORs  15 neurons, depth 6: 0110100110010110"),
+        ("05_latches.py", "q       ▁▁▁▁▁▁████████████▁▁▁▁▁▁▁▁▁██████▁▁▁▁▁▁"),
+        ("06_counter.py", "│1 │2    │3 │0 │1    │2"),
+        ("07_in_amaranth.py", "triggers: 2"),
+    ],
+)
+def test_experiments(script, expected, run_python):
+    assert expected in run_python(ROOT / "sim" / script, PYTHONUTF8="1").stdout
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_help_has_an_example(command, cli):
+    status, out, _ = cli(command, "--help")
+    assert status == 0
+    assert re.search(rf"examples?:\s+mp-hdl {command}\b", out)
