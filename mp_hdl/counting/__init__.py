@@ -2,5 +2,6 @@
 
 from .graph import Graph
 from .planner import Plan, plan
+from .staging import staged
 
-__all__ = ["Graph", "Plan", "plan"]
+__all__ = ["Graph", "Plan", "plan", "staged"]

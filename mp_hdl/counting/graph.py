@@ -1,20 +1,26 @@
 """The graph of adders and gates.
 
 A *literal* is `2 * node`, plus 1 if inverted. Node 0 is the constant, so the literals 0 and 1 are themselves.
+An adder is a SUM node and, right after it, a CARRY node with the same three operands.
 """
 
-from collections.abc import Sequence
+import heapq
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
 FALSE, TRUE = 0, 1
+LUT_INPUTS = 4
+
+# Delays with their routing, in tenths of a LUT's: a LUT, into and out of a carry chain, and along it.
+LUT_DELAY, CHAIN_DELAY, CARRY_DELAY = 10, 12, 1
 
 
 class Op(IntEnum):
     SOURCE = 0
     AND = 1
-    XOR = 2
-    MAJORITY = 3
+    SUM = 2
+    CARRY = 3
 
 
 class Node(NamedTuple):
@@ -23,7 +29,7 @@ class Node(NamedTuple):
 
 
 class Adder(NamedTuple):
-    """The two or three `addends` add up to `low + 2 * carry`."""
+    """The three `addends` add up to `low + 2 * carry`."""
 
     addends: tuple[int, ...]
     low: int
@@ -31,58 +37,142 @@ class Adder(NamedTuple):
 
 
 class Graph:
-    """Each node comes after its operands. Equal gates are made once, and constants are folded."""
+    """Each node comes after its operands. Equal gates are made once, and constants are folded.
+
+    A *chain* is a run of adders in which each one's carry is the first operand of the next and is read by
+    nothing else, so that it suits an FPGA's carry logic. `chains` maps each of its nodes to all of them.
+
+    For the planner to choose by, `times` estimates when each node settles, and `cuts` holds the nodes that
+    a LUT for it would read.
+    """
 
     def __init__(self) -> None:
         self.nodes = [Node(Op.SOURCE, ())]
-        self.adders: list[Adder] = []
-        self._literals: dict[Node, int] = {}
+        self.chains: dict[int, range] = {}
+        self.times = [0]
+        self.cuts: list[tuple[int, ...]] = [()]
+        self._known: dict[tuple[int, ...], int] = {}
 
-    def source(self) -> int:
-        self.nodes.append(Node(Op.SOURCE, ()))
-        return 2 * len(self.nodes) - 2
+    @property
+    def adders(self) -> list[Adder]:
+        sums = ((node, operands) for node, (op, operands) in enumerate(self.nodes) if op is Op.SUM)
+        return [Adder(operands, 2 * node, 2 * node + 2) for node, operands in sums]
+
+    def time(self, literal: int) -> int:
+        return self.times[literal >> 1]
+
+    def source(self, time: int = 0) -> int:
+        return self._append(Op.SOURCE, (), time, (len(self.nodes),))
 
     def both(self, a: int, b: int) -> int:
-        a, b = sorted((a, b))
+        if a > b:
+            a, b = b, a
         if a in (FALSE, b ^ 1):
             return FALSE
-        return b if a in (TRUE, b) else self._gate(Op.AND, a, b)
+        return b if a in (TRUE, b) else self._gates((a, b), Op.AND)
 
     def either(self, a: int, b: int) -> int:
         return self.both(a ^ 1, b ^ 1) ^ 1
 
-    def all_of(self, literals: Sequence[int]) -> int:
-        if len(literals) <= 1:
-            return literals[0] if literals else TRUE
-        half = len(literals) // 2
-        return self.both(self.all_of(literals[:half]), self.all_of(literals[half:]))
+    def any_of(self, literals: Iterable[int]) -> int:
+        """An OR tree of full LUTs, in which the latest literals enter last."""
+        waiting = sorted((self.time(literal), literal) for literal in literals if literal != FALSE)
+        while len(waiting) > 1:
+            count = (len(waiting) - 2) % (LUT_INPUTS - 1) + 2
+            group = [heapq.heappop(waiting)[1] for _ in range(count)] + [FALSE, FALSE]
+            merged = self.either(self.either(*group[:2]), self.either(*group[2:4]))
+            heapq.heappush(waiting, (self.time(merged), merged))
+        return waiting[0][1] if waiting else FALSE
 
-    def any_of(self, literals: Sequence[int]) -> int:
-        return self.all_of([literal ^ 1 for literal in literals]) ^ 1
-
-    def xor(self, a: int, b: int) -> int:
-        inverted = (a ^ b) & 1
-        a, b = sorted((a & ~1, b & ~1))
-        return (a ^ b if a in (FALSE, b) else self._gate(Op.XOR, a, b)) ^ inverted
-
-    def majority(self, a: int, b: int, c: int) -> int:
+    def add(self, a: int, b: int, c: int = FALSE) -> tuple[int, int]:
+        """The low bit and the carry of the sum."""
         a, b, c = sorted((a, b, c))
-        if a in (FALSE, TRUE):
-            return self.either(b, c) if a else self.both(b, c)
-        if b in (a, c):
-            return b
-        if b ^ 1 in (a, c):
-            return c if b ^ 1 == a else a
-        return self._gate(Op.MAJORITY, a, b, c)
+        if b >> 1 in (a >> 1, c >> 1):
+            twin, other = (a, c) if a >> 1 == b >> 1 else (c, a)
+            return (other, b) if twin == b else (other ^ 1, other)
+        # Inverting all of an adder's inputs inverts its outputs.
+        flip = c & 1
+        low = self._gates((a ^ flip, b ^ flip, c ^ flip), Op.SUM, Op.CARRY) ^ flip
+        return low, low + 2
 
-    def add(self, a: int, b: int, c: int = FALSE) -> Adder:
-        adder = Adder((a, b, c) if c else (a, b), self.xor(self.xor(a, b), c), self.majority(a, b, c))
-        self.adders.append(adder)
-        return adder
+    def chain(self, carry: int, pairs: Sequence[tuple[int, int]]) -> list[int]:
+        """The digits of `carry` plus two numbers, whose bits are `pairs` from the lowest up."""
+        key = (Op.CARRY, Op.CARRY, carry, *(bit for pair in pairs for bit in pair))
+        start = self._known.setdefault(key, len(self.nodes))
+        nodes = range(start, start + 2 * len(pairs))
+        if start == len(self.nodes):
+            self.chains.update(dict.fromkeys(nodes, nodes))
+            times = self.chain_times(self.time(carry), (max(map(self.time, pair)) for pair in pairs))
+            for node, pair, (low_time, carry_time) in zip(nodes[::2], pairs, times, strict=True):
+                self._append(Op.SUM, (carry, *pair), low_time, (node,))
+                carry = self._append(Op.CARRY, (carry, *pair), carry_time, (node + 1,))
+        return [2 * node for node in (*nodes[::2], nodes[-1])]
 
-    def _gate(self, op: Op, *operands: int) -> int:
-        node = Node(op, operands)
-        literal = self._literals.setdefault(node, 2 * len(self.nodes))
-        if literal == 2 * len(self.nodes):
-            self.nodes.append(node)
-        return literal
+    @staticmethod
+    def chain_times(carry: int, operands: Iterable[int]) -> list[tuple[int, int]]:
+        """When each adder's low bit and carry settle, given when a chain's inputs do."""
+        times = []
+        carry += CHAIN_DELAY
+        for operand in operands:
+            times.append((max(carry, operand + LUT_DELAY), max(carry + CARRY_DELAY, operand + CHAIN_DELAY)))
+            carry = times[-1][1]
+        return times
+
+    def chain_operands(self, chain: range) -> tuple[int, list[tuple[int, int]]]:
+        """The arguments that made a chain."""
+        adders = [self.nodes[node].operands for node in chain[::2]]
+        return adders[0][0], [(a, b) for _, a, b in adders]
+
+    def live(self, roots: Iterable[int]) -> bytearray:
+        """For each node, whether one of the literals depends on it."""
+        live = bytearray(len(self.nodes))
+        for literal in roots:
+            live[literal >> 1] = True
+        for node in range(len(live) - 1, 0, -1):
+            if live[node]:
+                for literal in self.nodes[node].operands:
+                    live[literal >> 1] = True
+        return live
+
+    def cells(self, roots: Iterable[int]) -> float:
+        """An estimate of the logic cells that the literals need."""
+        needed = {literal >> 1 for literal in roots}
+        total = 0.0
+        for node in range(len(self.nodes) - 1, 0, -1):
+            op, operands = self.nodes[node]
+            if node not in needed or op is Op.SOURCE:
+                continue
+            if chain := self.chains.get(node):
+                needed.update(literal >> 1 for literal in operands)
+                # A cell for each adder, and one or two for entering and leaving the chain.
+                total += (op is Op.CARRY) + 1.5 * (node == chain[1])
+            else:
+                needed.update(self.cuts[node])
+                total += 1
+        return total
+
+    def _gates(self, operands: tuple[int, ...], *ops: Op) -> int:
+        node = self._known.setdefault(operands, len(self.nodes))
+        if node == len(self.nodes):
+            cut = self._cut([literal >> 1 for literal in operands if literal > TRUE])
+            time = max(map(self.times.__getitem__, cut)) + LUT_DELAY
+            for op in ops:
+                self._append(op, operands, time, cut)
+        return 2 * node
+
+    def _cut(self, operands: list[int]) -> tuple[int, ...]:
+        """A LUT takes in the logic of all its operands if it can, or else that of the latest ones."""
+        cuts, times = self.cuts, self.times
+        leaves = {leaf for node in operands for leaf in cuts[node]}
+        if len(leaves) > LUT_INPUTS:
+            latest = max(map(times.__getitem__, operands))
+            leaves = {
+                leaf for node in operands for leaf in (cuts[node] if times[node] == latest else (node,))
+            }
+        return tuple(leaves if len(leaves) <= LUT_INPUTS else operands)
+
+    def _append(self, op: Op, operands: tuple[int, ...], time: int, cut: tuple[int, ...]) -> int:
+        self.nodes.append(Node(op, operands))
+        self.times.append(time)
+        self.cuts.append(cut)
+        return 2 * len(self.nodes) - 2

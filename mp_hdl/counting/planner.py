@@ -1,64 +1,71 @@
 """Each neuron's decision as gates: count, compare, inhibit."""
 
-from collections import deque
+from math import gcd
 from typing import NamedTuple
 
 from ..network import Network, NeuronSpec
-from .graph import FALSE, TRUE, Graph
+from .adding import Term
+from .comparing import Rule, compare
+from .graph import Graph
+from .saturating import MOST
+from .sharing import LEAST_TERMS, groups, share
 
 
 class Plan(NamedTuple):
-    """The literal of each input and each neuron's output, and of what each neuron decides."""
+    """The literal of each input and each neuron's output, and of what each neuron decides.
+
+    `sums` is for the proofs. The weighted sum of a neuron's terms there differs from its count by a constant,
+    by the adders' identities alone, and it decides on those literals and its inhibitors only.
+    """
 
     graph: Graph
     signals: dict[str, int]
     decisions: dict[str, int]
+    sums: dict[str, list[Term]]
 
 
 def plan(network: Network) -> Plan:
     graph = Graph()
     registered = [name for name, spec in network.neurons.items() if spec.registered]
     signals = {name: graph.source() for name in (*network.inputs, *registered)}
-    decisions = {}
-    for name in (*network.settling_order, *registered):
-        decisions[name] = _decide(graph, network.neurons[name], signals)
-        signals.setdefault(name, decisions[name])
-    return Plan(graph, signals, decisions)
+    decisions, sums = {}, {}
+    for names in (*_settling_levels(network), registered):
+        rules, scales = {}, {}
+        for name in names:
+            rules[name], scales[name] = _rule(network.neurons[name], signals)
+        for group in groups({name: rule for name, rule in rules.items() if _needs_counting(rule)}):
+            rules.update(zip(group, share(graph, [rules[name] for name in group]), strict=True))
+        for name, rule in rules.items():
+            reached, total = compare(graph, rule)
+            inhibited = graph.any_of(signals[source] for source in network.neurons[name].inhibitory)
+            decisions[name] = graph.both(reached, inhibited ^ 1)
+            signals.setdefault(name, decisions[name])
+            sums[name] = [(literal, weight * scales[name]) for literal, weight in total]
+    return Plan(graph, signals, decisions, sums)
 
 
-def _decide(graph: Graph, spec: NeuronSpec, signals: dict[str, int]) -> int:
-    # A negative weight on x is the positive weight on "not x", with the threshold raised to match.
-    terms = [(signals[name] ^ (weight < 0), abs(weight)) for name, weight in spec.weights.items()]
-    threshold = spec.threshold - sum(weight for weight in spec.weights.values() if weight < 0)
-    inhibited = graph.any_of([signals[name] for name in spec.inhibitory])
-    return graph.both(_reaches(graph, terms, threshold), inhibited ^ 1)
+def _settling_levels(network: Network) -> list[list[str]]:
+    """The unregistered neurons, in sets that read only earlier sets."""
+    levels: list[list[str]] = []
+    level_of: dict[str, int] = {}
+    for name in network.settling_order:
+        level = max((level_of.get(source, -1) + 1 for source in network.neurons[name].sources), default=0)
+        level_of[name] = level
+        levels += [[] for _ in range(level + 1 - len(levels))]
+        levels[level].append(name)
+    return levels
 
 
-def _reaches(graph: Graph, terms: list[tuple[int, int]], threshold: int) -> int:
-    slack = sum(weight for _, weight in terms) - threshold
-    if threshold <= 0 or slack < 0:
-        return int(threshold <= 0)
-    if all(weight >= threshold for _, weight in terms):
-        return graph.any_of([literal for literal, _ in terms])
-    if all(weight > slack for _, weight in terms):
-        return graph.all_of([literal for literal, _ in terms])
-    reached = TRUE
-    count = _count(graph, terms)
-    for place, digit in enumerate(count):
-        reached = graph.both(digit, reached) if threshold >> place & 1 else graph.either(digit, reached)
-    return reached
+def _rule(spec: NeuronSpec, signals: dict[str, int]) -> tuple[Rule, int]:
+    """The neuron's rule with its weights divided by their common factor, and that factor."""
+    terms, threshold = Rule.of(
+        [(signals[name], weight) for name, weight in spec.weights.items()], spec.threshold
+    )
+    scale = gcd(*(weight for _, weight in terms)) or 1
+    return Rule([(literal, weight // scale) for literal, weight in terms], -(-threshold // scale)), scale
 
 
-def _count(graph: Graph, terms: list[tuple[int, int]]) -> list[int]:
-    """The binary digits of the weighted sum."""
-    digits = []
-    carries: list[int] = []
-    for place in range(sum(weight for _, weight in terms).bit_length()):
-        column = deque([literal for literal, weight in terms if weight >> place & 1] + carries)
-        carries = []
-        while len(column) > 1:
-            adder = graph.add(*(column.popleft() for _ in range(min(3, len(column)))))
-            column.append(adder.low)
-            carries.append(adder.carry)
-        digits.append(column[0] if column else FALSE)
-    return digits
+def _needs_counting(rule: Rule) -> bool:
+    if len(rule.terms) < LEAST_TERMS:
+        return False
+    return min(rule.threshold, rule.opposite_threshold) > MOST * min(weight for _, weight in rule.terms)

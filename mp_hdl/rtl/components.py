@@ -6,6 +6,7 @@ from typing import Any
 from amaranth.hdl import Module
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
+from amaranth.vendor import LatticePlatform, SiliconBluePlatform
 
 from ..errors import InputError, shown
 from ..limits import MAX_PORTS
@@ -20,7 +21,8 @@ class NetworkComponent(wiring.Component):
     """A network in the `sync` domain.
 
     The answer to a sample is on the outputs `network.latency` clock edges after the sample was applied, and
-    a sample must be held for `network.interval` edges.
+    a sample must be held for `network.interval` edges. On an iCE40 or ECP5 platform, wide counts use the
+    family's carry cells.
 
     Parameters
     ----------
@@ -47,7 +49,7 @@ class NetworkComponent(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         ports = {name: getattr(self, name) for name in self.signature.members}
         with collector_paused():
-            return emit(self._network, self._names, ports).module
+            return emit(self._network, self._names, ports, family=_family(platform)).module
 
 
 class Neuron(NetworkComponent):
@@ -95,3 +97,9 @@ class Neuron(NetworkComponent):
 
     def _members(self) -> dict[str, wiring.Member]:
         return {"excitatory": In(0), "inhibitory": In(0)} | super()._members()
+
+
+def _family(platform: Any) -> str | None:
+    if isinstance(platform, SiliconBluePlatform):
+        return "ice40"
+    return platform.family if isinstance(platform, LatticePlatform) else None

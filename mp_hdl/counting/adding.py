@@ -1,0 +1,165 @@
+"""Adds up columns of bits, in which column `k` has the weight `2**k`.
+
+How many adders each column needs follows from the columns' heights alone. A run of columns that each need one
+more adder is a *span*, which one carry chain can serve. So the spans are fixed first, as few and as long as
+can be, and then each is built as soon as its operands are ready.
+"""
+
+from bisect import bisect_left, insort
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
+
+from .graph import FALSE, TRUE, Graph
+
+Columns = list[list[int]]
+Term = tuple[int, int]
+"""A literal and its weight."""
+
+
+def digits(weight: int) -> list[tuple[int, bool]]:
+    """The fewest powers of two that make up `weight`: the place of each, and whether it is subtracted."""
+    size = abs(weight)
+    plus, minus = (3 * size & ~size) >> 1, (size & ~(3 * size)) >> 1
+    if (plus | minus).bit_count() >= size.bit_count():
+        plus, minus = size, 0
+    places = (place for place in range(plus.bit_length()) if (plus | minus) >> place & 1)
+    return [(place, bool(minus >> place & 1) != (weight < 0)) for place in places]
+
+
+def in_columns(bits: Iterable[tuple[int, int]]) -> Columns:
+    """Literals, each given with its place."""
+    columns: Columns = []
+    for literal, place in bits:
+        columns += [[] for _ in range(place + 1 - len(columns))]
+        columns[place].append(literal)
+    return columns
+
+
+def as_terms(columns: Columns) -> list[Term]:
+    return [(literal, 1 << place) for place, column in enumerate(columns) for literal in column]
+
+
+def count_adders(heights: Sequence[int], *, halves: bool = False) -> tuple[list[int], list[int]]:
+    """The adders in each column that leave at most two bits there, and the columns where one is a half adder.
+
+    A half adder removes no bit. With `halves`, there is one wherever it completes a full adder further up.
+    """
+    adders: list[int] = []
+    halved = []
+    carries = 0
+    while len(adders) < len(heights) or carries:
+        place = len(adders)
+        here, above = (heights[at] if at < len(heights) else 0 for at in (place, place + 1))
+        here += carries
+        carries = max(here - 1, 0) // 2
+        above += carries
+        if halves and here and above and here % 2 == above % 2 == 0:
+            halved.append(place)
+            carries += 1
+        adders.append(carries)
+    return adders, halved
+
+
+def spans(adders: Sequence[int]) -> Counter[range]:
+    found: Counter[range] = Counter()
+    starts: list[int] = []
+    for place, count in enumerate([*adders, 0]):
+        found.update(range(start, place) for start in starts[count:])
+        starts = starts[:count] + [place] * (count - len(starts))
+    return found
+
+
+def compress(
+    graph: Graph, columns: Columns, *, halves: bool = False, below: int | None = None, chained: bool = True
+) -> Columns:
+    """The same sum with at most two bits in each column, or in each column `below` a given one."""
+    adders, halved = count_adders([len(column) for column in columns], halves=halves)
+    heap = _Heap(graph, columns, len(adders))
+    for place in halved:
+        heap.put(place, FALSE)
+    return heap.reduce(adders[:below], chained)
+
+
+def add_constant(graph: Graph, columns: Columns, constant: int, below: int, *, chained: bool) -> Columns:
+    """The sum plus `constant`, with at most one bit in each column `below` a given one."""
+    heap = _Heap(graph, columns, below + 1)
+    adders = [0]
+    for place in range(below):
+        digit = constant >> place & 1
+        height = len(heap.columns[place]) + adders[-1]
+        if height % 2 == 0:
+            heap.put(place, digit)
+        elif digit and heap.columns[place]:
+            # x + 1 = (not x) + 2x, which takes no adder.
+            literal = heap.take(place, ())
+            heap.put(place, literal ^ 1)
+            heap.put(place + 1, literal)
+        elif digit:
+            heap.put(place, TRUE)
+            heap.put(place, FALSE)
+            height += 1
+        adders.append(height // 2)
+    return heap.reduce(adders[1:], chained)
+
+
+class _Heap:
+    """Columns of bits, each from its earliest bit to its latest."""
+
+    def __init__(self, graph: Graph, columns: Columns, width: int) -> None:
+        self._graph = graph
+        self.columns = [
+            sorted((graph.time(literal), literal) for literal in column)
+            for column, _ in zip_longest(columns, range(width), fillvalue=())
+        ]
+        self._one_below: dict[int, int] = {}
+
+    def put(self, place: int, literal: int) -> None:
+        insort(self.columns[place], (self._graph.time(literal), literal))
+
+    def take(self, place: int, preferred: Iterable[int]) -> int:
+        column = self.columns[place]
+        for literal in preferred:
+            entry = self._graph.time(literal), literal
+            at = bisect_left(column, entry)
+            if column[at : at + 1] == [entry]:
+                return column.pop(at)[1]
+        return column.pop(0)[1]
+
+    def reduce(self, adders: Sequence[int], chained: bool) -> Columns:
+        waiting = spans(adders)
+        while waiting:
+            span = min(waiting, key=self._start)
+            self._add(span, chained)
+            waiting[span] -= 1
+            if not waiting[span]:
+                del waiting[span]
+        return [[literal for _, literal in column] for column in self.columns]
+
+    def _start(self, span: range) -> tuple[float, int]:
+        """When a span's operands are ready. Those of the innermost span always exist."""
+        try:
+            times = [self.columns[place][1 + (place == span.start)][0] for place in span]
+        except IndexError:
+            return float("inf"), 0
+        return max(times), len(span)
+
+    def _add(self, span: range, chained: bool) -> None:
+        # Taking the digits of one number together keeps the wires short.
+        pairs: list[tuple[int, int]] = []
+        for place in reversed(span):
+            related = [self._one_below[bit] for pair in pairs[-1:] for bit in pair if bit in self._one_below]
+            pairs.append((self.take(place, related), self.take(place, related)))
+        carry, a, b = sorted(
+            (self.take(span.start, ()), *pairs.pop()), key=lambda x: (self._graph.time(x), x)
+        )
+        pairs = [(a, b), *reversed(pairs)]
+        if chained and len(pairs) > 1:
+            number = self._graph.chain(carry, pairs)
+        else:
+            number = [carry]
+            for pair in pairs:
+                number[-1:] = self._graph.add(number[-1], *pair)
+        self._one_below.update(zip(number[1:], number, strict=False))
+        for place, literal in enumerate(number, span.start):
+            self.put(place, literal)

@@ -1,0 +1,102 @@
+"""A counting graph's gates, and the adders that are in no chain, as Amaranth expressions.
+
+Amaranth's cost goes by the operator, whatever its width. So in a large network the gates of one kind and one
+depth are the bits of a word, and one word-wide operator computes them all.
+"""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from amaranth.hdl import Module, Signal, Value
+
+from ..counting.graph import TRUE, Graph, Op
+from .wires import Wires, chunks
+
+
+class _Kind(NamedTuple):
+    """A gate or adder that reads `inputs` signals. It gives their parity, whether two are on, or both."""
+
+    depth: int
+    inputs: int
+    parity: bool
+    two: bool
+
+
+def write_gates(
+    m: Module,
+    graph: Graph,
+    wires: Wires,
+    live: bytearray,
+    results: Sequence[int],
+    chains: Collection[range],
+    word_bits: int,
+) -> None:
+    """Give wires to all `live` nodes, but for the sources and `chains`, which must have them."""
+
+    def named(value: Value, role: str) -> Signal:
+        signal = Signal(len(value), name=f"_{role}{nodes[0]}")
+        m.d.comb += signal.eq(value)
+        return signal
+
+    for kind, batch in _batches(graph, live, results, chains):
+        for nodes in chunks(batch, word_bits):
+            operands = [graph.nodes[node].operands for node in nodes]
+            # A half adder with a constant 1 is one with a constant 0, with everything inverted.
+            flips = [int(TRUE in each) for each in operands]
+            inputs = [
+                [bit ^ flip for bit in each if bit > TRUE] for each, flip in zip(operands, flips, strict=True)
+            ]
+            columns = list(zip(*inputs, strict=True))
+            # Where all inputs are inverted wires, the same holds for a full adder, and an AND is an OR.
+            dual = all(wires.is_inverted(bit) for column in columns for bit in column)
+            words = [wires.gather([bit ^ dual for bit in column]) for column in columns]
+            if len(nodes) > 1 and kind.two and (kind.parity or kind.inputs == 3):
+                words = [named(word, role) for word, role in zip(words, "abc", strict=False)]
+            a, b, *c = words
+            if kind.parity:
+                literals = [
+                    2 * node + (flip ^ (dual and bool(c))) for node, flip in zip(nodes, flips, strict=True)
+                ]
+                wires.place(named(a ^ b ^ c[0] if c else a ^ b, "low"), literals)
+            if kind.two:
+                value = (a & b) | (c[0] & (a | b)) if c else a | b if dual else a & b
+                outputs = [node + (graph.nodes[node].op is Op.SUM) for node in nodes]
+                literals = [2 * node + (flip ^ dual) for node, flip in zip(outputs, flips, strict=True)]
+                wires.place(named(value, "carry" if c or kind.parity else "gate"), literals)
+
+
+def _batches(
+    graph: Graph, live: bytearray, results: Sequence[int], chains: Collection[range]
+) -> list[tuple[_Kind, list[int]]]:
+    """The gates by kind, in the order in which they are read, so that most operands are slices of words."""
+    depths = [0] * len(live)
+    kinds: dict[int, _Kind] = {}
+    for node, (op, operands) in enumerate(graph.nodes):
+        if op is Op.SOURCE or op is Op.CARRY:
+            continue
+        chain = graph.chains.get(node)
+        if chain in chains:
+            if node == chain.start:
+                depth = max(depths[bit >> 1] for adder in chain for bit in graph.nodes[adder].operands)
+                depths[chain.start : chain.stop] = [depth] * len(chain)
+            continue
+        last = node + (op is Op.SUM)
+        depths[node] = depths[last] = 1 + max([depths[bit >> 1] for bit in operands])
+        if live[node] or live[last]:
+            inputs = sum([bit > TRUE for bit in operands])
+            kinds[node] = _Kind(depths[node], inputs, op is Op.SUM and bool(live[node]), bool(live[last]))
+
+    batches: dict[_Kind, dict[int, None]] = {kind: {} for kind in sorted(set(kinds.values()), reverse=True)}
+
+    def read(literals: Sequence[int]) -> None:
+        for literal in literals:
+            node = (literal >> 1) - (graph.nodes[literal >> 1].op is Op.CARRY)
+            if node in kinds:
+                batches[kinds[node]][node] = None
+
+    read(results)
+    read([bit for chain in chains for adder in chain[::2] for bit in graph.nodes[adder].operands])
+    for batch in batches.values():
+        for place in (-1, -2, 0):
+            read([graph.nodes[node].operands[place] for node in batch])
+    return [(kind, list(batch)) for kind, batch in reversed(batches.items())]
