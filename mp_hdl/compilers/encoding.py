@@ -53,7 +53,8 @@ class Encoder:
 
     def _from_pixels(self, rows: Array, bits: Array) -> None:
         for step, (black, last) in enumerate(self._pixel_steps):
-            np.greater(rows, last, out=bits[..., step])
+            # NumPy compares with one number twice as fast as with a row.
+            np.greater(rows, last if np.ptp(last) else last[0], out=bits[..., step])
             if black.any():
                 bits[..., step] ^= black
 

@@ -95,7 +95,7 @@ def emit_stream(
         m.d.sync += Cat(tokens, answered).eq(Cat(offered & (phase == 0), tokens))
 
     clocked = tick
-    if _is_stateless(network):
+    if not network.has_memory:
         m.d.comb += idle_tick.eq(room & ~offered)
     elif latency > interval and not reads_ahead(network):
         ahead, restore = Signal(name="_ahead"), Signal(name="_restore")
@@ -150,18 +150,6 @@ def _roll_back(
         core.module.d.sync += [
             register.eq(copy) for copy, register in zip(saved[1:], core.registers, strict=True)
         ]
-
-
-def _is_stateless(network: Network) -> bool:
-    """Whether idle edges are harmless: no answer depends on other samples, or on an initial value."""
-    if network.has_memory:
-        return False
-    ticks = dict.fromkeys(network.inputs, 0)
-    for name in network.forward_order or ():
-        spec = network.neurons[name]
-        ticks[name] = max((ticks[source] for source in spec.sources), default=0)
-        ticks[name] += spec.registered * network.stages
-    return max(ticks[name] for name in network.outputs.values()) <= network.require_latency()
 
 
 def _shortest_path(network: Network) -> float:
