@@ -159,7 +159,7 @@ def _one_pair(columns: Sequence[int], on: int, off: int) -> Obstacle | None:
 
 
 def _two_pairs(on: int, off: int) -> Obstacle | None:
-    """The usual case against signed weights. With a row's bits read in base 3, two rows add without carries."""
+    """The usual case against signed weights. Read in base 3, two rows add without carries."""
     rows = [list(members(side)) for side in (on, off)]
     codes = [np.array([int(f"{row:b}", 3) for row in side], np.int32) for side in rows]
     sums = [np.add.outer(side, side) for side in codes]

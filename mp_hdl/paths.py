@@ -76,12 +76,12 @@ def distances(network: Network) -> dict[str, int]:
 
 def length_range(network: Network) -> tuple[int, int]:
     """The ticks along the shortest and the longest path through a feed-forward network."""
-    shortest, longest = (
-        pick((ticks[name] for name in network.outputs.values() if name in ticks), default=1)
-        for pick in (min, max)
-        for ticks in [arrival(network, pick)]
-    )
-    return shortest, longest
+    lengths = []
+    for pick in (min, max):
+        ticks = arrival(network, pick)
+        reached = [ticks[name] for name in network.outputs.values() if name in ticks]
+        lengths.append(pick(reached or [network.declared_latency or 1]))
+    return lengths[0], lengths[1]
 
 
 def settling_ticks(network: Network) -> int:

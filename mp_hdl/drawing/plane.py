@@ -52,9 +52,9 @@ def _panel(output: OutputExplanation) -> Iterator[str]:
         fill, ink = ("#1f2328", "#fff") if value == "1" else ("#fff", "#1f2328")
         yield f'<circle cx="{x}" cy="{y}" r="12" fill="{fill}" stroke="#1f2328" stroke-width="1.5"/>'
         yield f'<text x="{x}" y="{y + 5}" fill="{ink}">{value}</text>'
-    for value in (0, 1):
-        yield f'<text x="{_LEFT + _UNIT * value}" y="{_BOTTOM + 56}">{value}</text>'
-        yield f'<text x="{_LEFT - 52}" y="{_BOTTOM - _UNIT * value + 5}">{value}</text>'
+    for mark in (0, 1):
+        yield f'<text x="{_LEFT + _UNIT * mark}" y="{_BOTTOM + 56}">{mark}</text>'
+        yield f'<text x="{_LEFT - 52}" y="{_BOTTOM - _UNIT * mark + 5}">{mark}</text>'
     yield f'<text x="{middle}" y="{_BOTTOM + 62}">{across}</text>'
     yield f'<text transform="translate({_LEFT - 62} {_BOTTOM - _UNIT // 2}) rotate(-90)">{up}</text>'
     verdict = (
