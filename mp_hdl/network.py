@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
@@ -12,6 +13,8 @@ from typing import Any
 from . import limits, paths
 from .errors import InputError, shown, suggestion
 from .limits import check_limit
+
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -236,7 +239,7 @@ class Network:
         check_limit("the number of neurons", len(self.neurons), limits.MAX_NEURONS)
         check_limit("the number of ports", len(self.inputs) + len(self.outputs), limits.MAX_PORTS)
         for name in chain([self.name], self.signals(), self.outputs):
-            if not (isinstance(name, str) and name.strip() and name.isprintable()):
+            if not (isinstance(name, str) and name.strip() and not _UNPRINTABLE.search(name)):
                 raise InputError(f"a name must be printable text, not {shown(name)}")
             if len(name) > limits.MAX_NAME_LENGTH:
                 check_limit(f"the length of the name {shown(name)}", len(name), limits.MAX_NAME_LENGTH)
@@ -269,21 +272,24 @@ class Network:
                 raise InputError(f"output {shown(name)} must be a neuron, not {shown(neuron)}{hint}")
 
     def _check_timing(self) -> None:
-        latency = 1 if self.declared_latency is None else self.declared_latency
-        for what, ticks, limit in (
-            ("latency", latency, limits.MAX_TICKS_PER_SAMPLE),
-            ("interval", self.interval, limits.MAX_TICKS_PER_SAMPLE),
-            ("stages", self.stages, limits.MAX_STAGES),
+        for key, what, limit in (
+            ("declared_latency", "latency", limits.MAX_TICKS_PER_SAMPLE),
+            ("interval", "interval", limits.MAX_TICKS_PER_SAMPLE),
+            ("stages", "stages", limits.MAX_STAGES),
         ):
-            if _integer(what, ticks) < 1:
-                raise InputError(f"{what} must be at least 1, not {ticks}")
-            check_limit(what, ticks, limit)
+            if what != "latency" or self.declared_latency is not None:
+                object.__setattr__(self, key, ticks := _integer(what, getattr(self, key)))
+                if ticks < 1:
+                    raise InputError(f"{what} must be at least 1, not {ticks}")
+                check_limit(what, ticks, limit)
         strict = self.strict  # Also finds a loop with no register.
         if self.stages > 1 and (not strict or self.has_feedback):
             raise InputError("stages above 1 need a strict network with no feedback")
 
 
 def _integer(what: str, value: Any) -> int:
+    if isinstance(value, float) and value.is_integer() and abs(value) <= 2**53:
+        return int(value)
     if isinstance(value, bool) or not hasattr(value, "__index__"):
         raise InputError(f"{what} must be an integer, not {shown(value)}")
     number = operator.index(value)

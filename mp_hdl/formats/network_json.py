@@ -25,7 +25,7 @@ def load(path: Path, options: Options) -> Network:
 def loads(text: str, *, default_name: str = "network") -> Network:
     top = _parse(text)
     version = top.get("format", FORMAT) if isinstance(top, dict) else FORMAT
-    if type(version) is not int or version < 1:
+    if type(version) not in (int, float) or version % 1 or not version >= 1:
         raise InputError(f"format must be a positive integer, not {shown(version)}")
     if version > FORMAT:
         raise InputError(f"the file has format {version}, but this mp_hdl reads up to {FORMAT}; upgrade it")

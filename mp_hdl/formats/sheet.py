@@ -11,7 +11,7 @@ from ..errors import InputError
 BIT_WORDS = {"0": 0, "1": 1, "false": 0, "true": 1}
 HEAD_LINES = 200
 _SEPARATORS = ",;\t|"
-_WHOLE_NUMBER = re.compile(r"(\d+)[.,]0+")
+_WHOLE_NUMBER = re.compile(r"(\d+)(?:[.,]0+)?(?:[eE][-+]?0+)?")
 _RULE = re.compile(r"[-:=+|]*[-=]{3}[-:=+|]*")
 
 
@@ -66,4 +66,4 @@ def from_text(cell: str) -> str:
 
 
 def _is_comment(line: str) -> bool:
-    return line.lstrip().startswith(("# ", "//"))
+    return line.lstrip().startswith(("# ", "//", "```"))

@@ -1,6 +1,7 @@
 """Truth tables as CSV."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from pathlib import Path
 
 from ..compilers.cubes import Cube
@@ -15,7 +16,16 @@ from ..ports import bus, group_ports
 from ..progress import log
 from .sheet import BIT_WORDS, HEAD_LINES, Row, from_text, plain, read_rows
 
-_SYMBOLS = {word: str(bit) for word, bit in BIT_WORDS.items()} | {"f": "0", "t": "1"}
+_SYMBOLS = {word: str(bit) for word, bit in BIT_WORDS.items()} | {
+    "f": "0",
+    "t": "1",
+    "no": "0",
+    "yes": "1",
+    "off": "0",
+    "on": "1",
+    "l": "0",
+    "h": "1",
+}
 _SYMBOLS |= dict.fromkeys(("-", "x", "*", "?", "dc", "\N{EN DASH}", "\N{EM DASH}"), OPEN)
 
 
@@ -43,7 +53,7 @@ def load(path: Path, options: Options) -> Network:
 def _split_header(rows: Sequence[Row]) -> tuple[Row | None, Sequence[Row]]:
     """The header is the row above the first that is mostly bits. Rows above the header are titles."""
     head = [[plain(cell) for cell in row.cells if cell] for row in rows[:HEAD_LINES]]
-    # Columns may be named t, f or x, so those letters alone mark a row only in a table without digits.
+    # Columns may be named t, f, x or on, so those words alone mark a row only in a table without digits.
     has_digits = any(len(cells) > 1 and sum(cell in BIT_WORDS for cell in cells) > 1 for cells in head)
     for at, cells in enumerate(head):
         bits = sum(cell in _SYMBOLS for cell in cells)
@@ -58,33 +68,38 @@ def _split_header(rows: Sequence[Row]) -> tuple[Row | None, Sequence[Row]]:
 
 
 def _read_cells(header: Row | None, rows: Sequence[Row]) -> tuple[list[str], list[str]]:
-    """The columns' names, and each row as a symbol for each column. Empty and numbering columns go."""
-    titles = (header or rows[0]).cells
-    used = [column for column, title in enumerate(titles) if title]
-    columns = [
-        [plain(row.cells[column]) if column < len(row.cells) else "" for row in rows] for column in used
-    ]
-    if len(rows) > 2 and columns[0] in ([str(start + n) for n in range(len(rows))] for start in (0, 1)):
-        numbering = [used.pop(0)]
-        del columns[0]
-    else:
-        numbering = [0] if rows[-1].cells[0] == str(len(rows) - 1) and len(rows) > 2 else []
-    names = [from_text(titles[column]) if header else f"column {column + 1}" for column in used]
-    expected = {*used, *numbering}
-    for row, cells in zip(rows, zip(*columns, strict=True), strict=True):
-        for column, cell in enumerate(row.cells):
-            if cell and column not in expected:
+    """The names of the columns of bits, and each row as a symbol for each of them."""
+    titles = header or rows[0]
+    names: list[str] = []
+    columns = []
+    for at, (title, *cells) in enumerate(
+        zip_longest(titles.cells, *(row.cells for row in rows), fillvalue="")
+    ):
+        values = list(map(plain, cells))
+        numbered = (
+            len(rows) > 2
+            and not names
+            and values in ([str(start + n) for n in range(len(rows))] for start in (0, 1))
+        )
+        remarks = any(values) and not any(value in _SYMBOLS or value[:1].isdigit() for value in values)
+        if remarks:
+            log.info("Ignoring column %d, %s, which holds no bits.", at + 1, shown(title))
+        if numbered or remarks or not (title or any(values)):
+            continue
+        name = from_text(title) if header else f"column {at + 1}"
+        for row, cell, value in zip(rows, cells, values, strict=True):
+            if cell and not title:
                 raise InputError(
-                    f"line {row.line}: {shown(cell)} is in column {column + 1}, which has no name on "
-                    f"line {(header or rows[0]).line}"
+                    f"line {row.line}: {shown(cell)} is in column {at + 1}, which has no name on line {titles.line}"
                 )
-        for name, column, cell in zip(names, used, cells, strict=True):
-            if cell not in _SYMBOLS:
-                value = shown(row.cells[column]) if cell else "empty"
+            if title and value not in _SYMBOLS:
+                found = shown(cell) if cell else "empty"
                 raise InputError(
-                    f"line {row.line}: {shown(name)} must be 0, 1 or - for don't-care, not {value}"
+                    f"line {row.line}: {shown(name)} must be 0, 1 or - for don't-care, not {found}"
                 )
-    return names, ["".join(map(_SYMBOLS.__getitem__, cells)) for cells in zip(*columns, strict=True)]
+        names.append(name)
+        columns.append(map(_SYMBOLS.__getitem__, values))
+    return names, list(map("".join, zip(*columns, strict=True)))
 
 
 def _output_columns(

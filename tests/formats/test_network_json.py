@@ -20,6 +20,10 @@ FORMAT_1 = """{
 """
 
 
+def test_whole_numbers_may_have_a_point():
+    assert dumps(loads(FORMAT_1.replace(": 1,", ": 1.0,").replace(": 2,", ": 2.0,"))) == FORMAT_1
+
+
 def test_format_1_opens_whole():
     network = loads(FORMAT_1)
     assert dumps(network) == FORMAT_1

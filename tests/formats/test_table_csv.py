@@ -24,6 +24,8 @@ def table(cli, tmp_path):
         CLEAN.replace(",", "  "),
         CLEAN.replace(",", " , ").replace("\n", " ,\n\n"),
         CLEAN.replace("0", "FALSE").replace("1", "True"),
+        CLEAN.replace("0", "0E+00"),
+        CLEAN.replace("\n", ",checked\n"),
         CLEAN.replace("0", "F").replace("1", "T"),
         CLEAN.replace(",", ";").replace("0", "0,0").replace("1", "1,0"),
         '"' + CLEAN.replace(",", '","').replace("\n", '"\n"')[:-1],
