@@ -90,7 +90,8 @@ def _read_cells(header: Row | None, rows: Sequence[Row]) -> tuple[list[str], lis
         for row, cell, value in zip(rows, cells, values, strict=True):
             if cell and not title:
                 raise InputError(
-                    f"line {row.line}: {shown(cell)} is in column {at + 1}, which has no name on line {titles.line}"
+                    f"line {row.line}: {shown(cell)} is in column {at + 1}, which has no name on "
+                    f"line {titles.line}"
                 )
             if title and value not in _SYMBOLS:
                 found = shown(cell) if cell else "empty"
