@@ -38,8 +38,8 @@ def main() -> int:
                 built = build_bitstream(design, board, folder, serial=args.serial, pins=pins)
                 size = built.path.stat().st_size
             result = (
-                f"{built.cells:4} of {built.capacity:5} cells  {built.mhz:5.1f} MHz for {built.clock_mhz:5.1f}"
-                f"  {size:8} bytes  {time.perf_counter() - started:4.1f} s"
+                f"{built.cells:4} of {built.capacity:5} cells  {built.mhz:5.1f} MHz for "
+                f"{built.clock_mhz:5.1f}  {size:8} bytes  {time.perf_counter() - started:4.1f} s"
             )
             if built.capacity != board.logic_cells:
                 raise Error(f"{result}, but it is listed with {board.logic_cells} cells")

@@ -18,6 +18,7 @@ from .top import build_files
 
 _CONSTRAINTS = (".pcf", ".lpf", ".cst")
 _LONGEST_STEM = 100
+_WIDEST_SIGNAL = 65_535  # Amaranth refuses more.
 
 
 @dataclass(frozen=True)
@@ -62,27 +63,35 @@ def build_bitstream(design: Design, board: str | Board, folder: PathLike, **opti
 
 
 def build_layout(layout: Layout, folder: PathLike) -> Bitstream:
-    board = layout.board
-    stem = "-".join(_file_name(name) for name in (layout.network.name, board.name.rpartition(":")[2]))
-    if not (board.open_tools and board.family):
-        _write(Path(folder, stem), build_files(layout))
-        return Bitstream(layout, Path(folder, stem))
-    family = family_named(board.family)
-    assert family.nextpnr
-    require_tool(family.nextpnr)
-    files = build_files(layout)
     try:
-        built = execute(files, family, board.clock_hz / 1e6)
+        return _build(layout, Path(folder))
     except DoesNotFit as error:
+        board = layout.board
         raise DoesNotFit(f"{layout.network.name} does not fit {board.name} ({board.chip}): {error}") from None
-    constraints = {stem + suffix: files[f"top{suffix}"] for suffix in _CONSTRAINTS if f"top{suffix}" in files}
-    _write(Path(folder), constraints | {stem + family.bitstream: built.bitstream})
-    return Bitstream(layout, Path(folder, stem + family.bitstream), *built.logic, built.mhz)
 
 
 def vendor_step(board: Board) -> str:
     script = "build_top.bat" if sys.platform == "win32" else "sh build_top.sh"
     return f"with {board.toolchain} on PATH, run: {script}"
+
+
+def _build(layout: Layout, folder: Path) -> Bitstream:
+    network, board = layout.network, layout.board
+    bits = max(len(network.inputs), len(network.outputs))
+    if bits > (room := min(board.logic_cells or _WIDEST_SIGNAL, _WIDEST_SIGNAL)):
+        raise DoesNotFit(f"its ports need a register of {bits:,} bits, but there is room for {room:,}")
+    stem = f"{_file_name(network.name)}-{_file_name(board.name.rpartition(':')[2])}"
+    if not (board.open_tools and board.family):
+        _write(folder / stem, build_files(layout))
+        return Bitstream(layout, folder / stem)
+    family = family_named(board.family)
+    assert family.nextpnr
+    require_tool(family.nextpnr)
+    files = build_files(layout)
+    built = execute(files, family, board.clock_hz / 1e6)
+    constraints = {stem + suffix: files[f"top{suffix}"] for suffix in _CONSTRAINTS if f"top{suffix}" in files}
+    _write(folder, constraints | {stem + family.bitstream: built.bitstream})
+    return Bitstream(layout, folder / (stem + family.bitstream), *built.logic, built.mhz)
 
 
 def _file_name(name: str) -> str:

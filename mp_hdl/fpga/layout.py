@@ -12,7 +12,7 @@ from ..loading import Design, load
 from ..network import Network
 from .board import Board, board_named
 from .link import MIN_CYCLES_PER_BIT, SerialLink
-from .options import BoardOptions, checked_baud, in_hertz, tick_rate
+from .options import DEFAULT_BAUD, BoardOptions, checked_baud, in_hertz, tick_rate
 from .panel import Panel, counted_inputs, shortest_period
 from .pins import Pin
 from .placing import RESET, RX, STEP, TX, Placement, Terminal
@@ -53,8 +53,10 @@ def _panel(network: Network, board: Board, options: BoardOptions) -> Layout:
     hz = _WATCHABLE_HZ if options.tick is None else tick_rate(options.tick, board.clock_hz)
     placement = _place_panel(network, board, options.pins, step=hz is None)
     once = list(network.inputs) if options.buttons == "press" else []
-    if options.buttons is None and hz:
-        once = counted_inputs(network)
+    if options.buttons is None:
+        # Between steps, a switch is set and left.
+        switches = [port.name for port, pin in placement.pins.items() if pin in board.switches and not hz]
+        once = [name for name in counted_inputs(network) if name not in switches]
     if options.tick is None:
         hz = _default_rate(network, once)
     period = max(round(board.clock_hz / hz), shortest_period(network)) if hz else None
@@ -114,7 +116,8 @@ def _serial(network: Network, board: Board, options: BoardOptions) -> Layout:
             f"the {in_hertz(board.clock_hz)} clock of {board.name} cannot make {baud} baud; "
             f"these rates suit it: {usable or 'none'}"
         )
-    notes: dict[Terminal | str, str] = {"link": f"{baud} baud"}
+    drive = "mp-hdl sim DESIGN --engine board --port PORT" + f" --baud {baud}" * (baud != DEFAULT_BAUD)
+    notes: dict[Terminal | str, str] = {"link": f"{baud} baud, for: {drive}"}
     return _layout(network, board, partial(SerialLink, network, cycles), placement, notes)
 
 

@@ -58,7 +58,7 @@ def build_files(layout: Layout) -> dict[str, str | bytes]:
     members = {"file_templates": kept | dict.fromkeys(verilog, _RTLIL)}
     platform.__class__ = type(type(platform).__name__, (type(platform),), members)
     with collector_paused(), step("Generating the RTL"):
-        files = dict(platform.prepare(Top(layout), "top", emit_src=False).files)
+        files = dict(platform.prepare(Top(layout), "top").files)
     for name in (name.replace("{{name}}", "top") for name in verilog):
         files[name] = verilog_of(files[name])
     return files

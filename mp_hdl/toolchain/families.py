@@ -64,8 +64,8 @@ FAMILIES = {
     ),
     "gowin": Family(
         "gowin",
-        # Wide LUTs are trees of LUT4s, which counting logic fills poorly.
-        "synth_gowin -nowidelut",
+        # Wide LUTs are trees of LUT4s, which counting logic fills poorly. Some chips have no LUT RAM.
+        "synth_gowin -nowidelut -nolutram",
         "nextpnr-himbaechel-gowin",
         ("LUT4", "ALU"),
         FlipFlop("DFF", "CLK", "D"),

@@ -1,0 +1,63 @@
+"""The serial link's area, and its share of the line rate. Needs Verilator and a pseudo-terminal.
+
+python -m benchmarks.link
+
+The real host code talks to the link's gateware in Verilator, through a relay that gives each byte its time on
+the wire, and each reply the 16 ms that an FTDI adapter holds it by default.
+"""
+
+import subprocess
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+import mp_hdl
+from mp_hdl.fpga import build_bitstream
+from mp_hdl.rtl import to_verilog
+from mp_hdl.toolchain.families import family_named
+from mp_hdl.toolchain.flow import Netlist
+from tests.fpga.benches import link_verilog, serial_port, simulated_uart, uart_bench
+from tests.networks import random_rows
+
+BAUD = 115_200
+ADAPTER_SECONDS = 0.016
+RUN_SECONDS = 3
+
+
+def area(design: str, folder: Path) -> str:
+    network = mp_hdl.load(design)
+    alone = Netlist.synthesize(to_verilog(network, name="top", family="ice40"), "top", family_named("ice40"))
+    linked = build_bitstream(network, "icebreaker", folder, serial=True).cells
+    assert linked
+    ports = len(network.inputs) + len(network.outputs)
+    return (
+        f"{linked - alone.cells - ports} cells beyond the design's {alone.cells} and {ports} port registers"
+    )
+
+
+def rate(design: str, folder: Path) -> str:
+    network = mp_hdl.load(design)
+    (folder / "bench.v").write_text(link_verilog(network) + uart_bench(8))
+    verilate = ["verilator", "--binary", "-Wno-fatal", "--top-module", "bench", "bench.v"]
+    subprocess.run(verilate, cwd=folder, check=True, capture_output=True)
+    row_bits = max(len(network.inputs), len(network.outputs))
+    line_rate = BAUD * 8 / 10 / row_bits
+    rows = random_rows(0, network, round(RUN_SECONDS * line_rate))
+    with (
+        simulated_uart([folder / "obj_dir" / "Vbench"]) as board,
+        serial_port(board, baud=BAUD, latency=ADAPTER_SECONDS) as port,
+    ):
+        simulator = mp_hdl.Simulator(network, "board", port=port)
+        started = time.perf_counter()
+        answers = simulator.run(rows)
+        reached = len(rows) / (time.perf_counter() - started)
+    assert np.array_equal(answers, mp_hdl.Simulator(network).run(rows))
+    return f"{reached:,.0f} samples/s, {reached / line_rate:.0%} of the line rate"
+
+
+if __name__ == "__main__":
+    for name in ("toggle", "counter:4", "adder:16", "majority:255"):
+        with TemporaryDirectory() as scratch:
+            print(f"{name:13} {area(name, Path(scratch))}; {rate(name, Path(scratch))}", flush=True)
