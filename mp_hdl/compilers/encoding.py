@@ -37,6 +37,15 @@ class Encoder:
             self._from_pixels(rows.astype(np.uint8, copy=False), bits)
         else:
             self._from_values(rows, bits)
+            if (
+                self._ranges_with_steps == [True, False]
+                and rows.min(initial=0) >= 0
+                and rows.max(initial=0) > 127
+            ):
+                log.warning(
+                    "The samples reach %g, but this model's range ends at 1; divide pixels by 255.",
+                    rows.max(),
+                )
         return bits.reshape(len(rows), width * steps).view(np.uint8)
 
     def _from_values(self, rows: Array, bits: Array) -> None:

@@ -32,6 +32,11 @@ def test_every_shade_steps_where_the_model_does(encoder, bits):
     assert np.array_equal(encode(shades), encode(shades / np.float32(255)))
 
 
+def test_floats_are_never_rescaled_but_undivided_pixels_are_pointed_out(encoder, caplog):
+    assert np.array_equal(encoder()(np.float32(PIXELS)), PIXELS.reshape(2, 6) > 0)
+    assert "The samples reach 255" in caplog.text
+
+
 def test_one_sample_and_none(encoder):
     assert np.array_equal(encoder()(PIXELS[0]), BRIGHT[:1])
     assert encoder()(PIXELS[:0]).shape == (0, 6)
