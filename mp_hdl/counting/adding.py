@@ -8,9 +8,11 @@ can be, and then each is built as soon as its operands are ready.
 from bisect import bisect_left, insort
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
-from .graph import FALSE, TRUE, Graph
+from .graph import CHAIN_CELLS, FALSE, TRUE, Graph
+
+COUNTER_CELLS = 6
 
 Columns = list[list[int]]
 Term = tuple[int, int]
@@ -63,11 +65,59 @@ def count_adders(heights: Sequence[int], *, halves: bool = False) -> tuple[list[
 
 def spans(adders: Sequence[int]) -> Counter[range]:
     found: Counter[range] = Counter()
-    starts: list[int] = []
-    for place, count in enumerate([*adders, 0]):
-        found.update(range(start, place) for start in starts[count:])
-        starts = starts[:count] + [place] * (count - len(starts))
+    for start, count in enumerate(adders):
+        floor = adders[start - 1] if start else 0
+        for stop in range(start + 1, len(adders) + 1):
+            if count <= floor:
+                break
+            going_on = max(min(count, adders[stop] if stop < len(adders) else 0), floor)
+            if going_on < count:
+                found[range(start, stop)] = count - going_on
+            count = going_on
     return found
+
+
+def price(adders: Sequence[int]) -> int:
+    """The logic cells of these adders. One on its own is two LUTs."""
+    return sum(n * min(len(span) + CHAIN_CELLS, 2 * len(span)) for span, n in spans(adders).items())
+
+
+def choose_counters(adders: Sequence[int], early: Sequence[int]) -> tuple[list[int], list[int]]:
+    """The columns in which seven of the `early` bits are best counted by `count_seven`, and the adders left."""
+    places, left = [], list(adders)
+    for place, bits in zip(range(len(adders) - 1), early, strict=False):
+        for _ in range(bits // 7):
+            fewer = [*left[:place], left[place] - 3, left[place + 1] - 1, *left[place + 2 :]]
+            if min(fewer) < 0 or price(fewer) + COUNTER_CELLS >= price(left):
+                break
+            places.append(place)
+            left = fewer
+    return places, left
+
+
+def count_seven(graph: Graph, bits: Sequence[int]) -> tuple[int, int, int]:
+    """The three digits of the count. Its four adders take six LUTs, since a low bit tells of its carry."""
+    a, b, c, d, e, f, g = bits
+    start = len(graph.nodes)
+    three, first = graph.add(a, b, c)
+    four, _ = graph.add(three, d)
+    five, second = graph.add(three, d, e)
+    differ, _ = graph.add(first, second)
+    ones, third = graph.add(five, f, g)
+    twos, fours = graph.add(first, second, third)
+    if len(graph.nodes) == start + 2 * 6:  # Otherwise some were there already.
+        inputs = (first, four, d, e), (four, e, f, g), (differ, ones, f, g), (differ, twos, first)
+        for lut in zip((differ, ones, twos, fours), inputs, _COUNTER_LUTS, strict=True):
+            graph.recut(*lut)
+    return ones, twos, fours
+
+
+_COUNTER_LUTS = (
+    lambda first, four, d, e: first ^ (e if four else d),
+    lambda four, e, f, g: four ^ e ^ f ^ g,
+    lambda differ, ones, f, g: differ ^ (f if f == g else 1 - ones),
+    lambda differ, twos, first: 1 - twos if differ else first,
+)
 
 
 def compress(
@@ -75,7 +125,7 @@ def compress(
 ) -> Columns:
     """The same sum with at most two bits in each column, or in each column `below` a given one."""
     adders, halved = count_adders([len(column) for column in columns], halves=halves)
-    heap = _Heap(graph, columns, len(adders))
+    heap = _Heap(graph, columns, len(adders) + 1)
     for place in halved:
         heap.put(place, FALSE)
     return heap.reduce(adders[:below], chained)
@@ -127,7 +177,7 @@ class _Heap:
         return column.pop(0)[1]
 
     def reduce(self, adders: Sequence[int], chained: bool) -> Columns:
-        waiting = spans(adders)
+        waiting = spans(self._count_sevens(adders) if self._graph.dense else adders)
         while waiting:
             span = min(waiting, key=self._start)
             self._add(span, chained)
@@ -135,6 +185,26 @@ class _Heap:
             if not waiting[span]:
                 del waiting[span]
         return [[literal for _, literal in column] for column in self.columns]
+
+    def _count_sevens(self, adders: Sequence[int]) -> list[int]:
+        """The counter is slow, so it takes only the earliest bits. Returns the adders still needed."""
+        earliest = min(
+            (entry for column in self.columns for entry in column[:2] if entry[1] > TRUE), default=(0, 0)
+        )
+        early = [
+            [bit for time, bit in column if time == earliest[0] and bit > TRUE] for column in self.columns
+        ]
+        places, left = choose_counters(adders, [len(bits) for bits in early])
+        unused = list(map(iter, early))
+        for place in places:
+            bits = [self.take(place, [bit]) for bit in islice(unused[place], 7)]
+            self._put_number(place, count_seven(self._graph, bits))
+        return left
+
+    def _put_number(self, place: int, number: Sequence[int]) -> None:
+        self._one_below.update(zip(number[1:], number, strict=False))
+        for at, literal in enumerate(number, place):
+            self.put(at, literal)
 
     def _start(self, span: range) -> tuple[float, int]:
         """When a span's operands are ready. Those of the innermost span always exist."""
@@ -154,12 +224,11 @@ class _Heap:
             (self.take(span.start, ()), *pairs.pop()), key=lambda x: (self._graph.time(x), x)
         )
         pairs = [(a, b), *reversed(pairs)]
-        if chained and len(pairs) > 1:
+        # One net on both inputs of an iCE40 carry cell cannot be routed.
+        if chained and len(pairs) > 1 and all(a >> 1 != b >> 1 for a, b in (*pairs, (carry, a), (carry, b))):
             number = self._graph.chain(carry, pairs)
         else:
             number = [carry]
             for pair in pairs:
                 number[-1:] = self._graph.add(number[-1], *pair)
-        self._one_below.update(zip(number[1:], number, strict=False))
-        for place, literal in enumerate(number, span.start):
-            self.put(place, literal)
+        self._put_number(span.start, number)

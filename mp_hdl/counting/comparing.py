@@ -71,13 +71,13 @@ def compare(graph: Graph, rule: Rule) -> Outcome:
     earliest = min(graph.time(literal) for literal, _ in terms)
     timed = len(terms) >= _CHAINED_BITS
     shape = tuple((weight, (graph.time(literal) - earliest) * timed) for literal, weight in terms)
-    return _build(graph, Rule(terms, rule.threshold), _best_structure(shape, rule.threshold))
+    return _build(graph, Rule(terms, rule.threshold), _best_structure(shape, rule.threshold, graph.dense))
 
 
 @lru_cache(4096)
-def _best_structure(shape: tuple[tuple[int, int], ...], threshold: int) -> _Structure | None:
+def _best_structure(shape: tuple[tuple[int, int], ...], threshold: int, dense: bool) -> _Structure | None:
     def badness(structure: _Structure | None) -> float:
-        graph = Graph()
+        graph = Graph(dense=dense)
         rule = Rule([(graph.source(time), weight) for weight, time in shape], threshold)
         reached = _build(graph, rule, structure).reached
         # Of two equal structures, the one with fewer nodes is quicker to write and to simulate.

@@ -5,12 +5,14 @@ An adder is a SUM node and, right after it, a CARRY node with the same three ope
 """
 
 import heapq
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from enum import IntEnum
+from functools import cache
 from typing import NamedTuple
 
 FALSE, TRUE = 0, 1
 LUT_INPUTS = 4
+CHAIN_CELLS = 2  # Beyond one for each adder: to feed the carry in, and to bring it out.
 
 # Delays with their routing, in tenths of a LUT's: a LUT, into and out of a carry chain, and along it.
 LUT_DELAY, CHAIN_DELAY, CARRY_DELAY = 10, 12, 1
@@ -43,14 +45,20 @@ class Graph:
     nothing else, so that it suits an FPGA's carry logic. `chains` maps each of its nodes to all of them.
 
     For the planner to choose by, `times` estimates when each node settles, and `cuts` holds the nodes that
-    a LUT for it would read.
+    a LUT for it would read. Where that LUT does not follow the node's operands, `tables` has its function.
+    A family's form makes the `mapped` nodes of just these LUTs. A `dense` graph gives up time for area.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *, dense: bool = True) -> None:
+        self.dense = dense
         self.nodes = [Node(Op.SOURCE, ())]
         self.chains: dict[int, range] = {}
         self.times = [0]
         self.cuts: list[tuple[int, ...]] = [()]
+        self.tables: dict[int, int] = {}
+        self.mapped: set[int] = set()
+        # For the proofs: groups of bits, and the two digits of their count up to three.
+        self.codes: list[tuple[Sequence[int], tuple[int, int]]] = []
         self._known: dict[tuple[int, ...], int] = {}
 
     @property
@@ -123,33 +131,39 @@ class Graph:
         adders = [self.nodes[node].operands for node in chain[::2]]
         return adders[0][0], [(a, b) for _, a, b in adders]
 
-    def live(self, roots: Iterable[int]) -> bytearray:
-        """For each node, whether one of the literals depends on it."""
+    def recut(self, literal: int, inputs: Sequence[int], function: Callable[..., int]) -> None:
+        """Note that a new literal is also `function` of these earlier ones."""
+        node = literal >> 1
+        self.cuts[node] = tuple(bit >> 1 for bit in inputs)
+        self.times[node] = max(map(self.time, inputs)) + LUT_DELAY
+        self.tables[node] = _table(function, literal & 1, *(bit & 1 for bit in inputs))
+
+    def reads(self, node: int, as_luts: Container[int]) -> Iterable[int]:
+        if node in as_luts and node not in self.chains:
+            return self.cuts[node]
+        return [literal >> 1 for literal in self.nodes[node].operands]
+
+    def live(self, roots: Iterable[int], as_luts: Container[int] = ()) -> bytearray:
+        """For each node, whether one of the literals depends on it, with the nodes `as_luts` made as LUTs."""
         live = bytearray(len(self.nodes))
         for literal in roots:
             live[literal >> 1] = True
         for node in range(len(live) - 1, 0, -1):
             if live[node]:
-                for literal in self.nodes[node].operands:
-                    live[literal >> 1] = True
+                for other in self.reads(node, as_luts):
+                    live[other] = True
         return live
 
-    def cells(self, roots: Iterable[int]) -> float:
+    def live_chains(self, live: bytearray) -> list[range]:
+        return [chain for chain in dict.fromkeys(self.chains.values()) if any(live[chain.start : chain.stop])]
+
+    def cells(self, roots: Iterable[int]) -> int:
         """An estimate of the logic cells that the literals need."""
-        needed = {literal >> 1 for literal in roots}
-        total = 0.0
-        for node in range(len(self.nodes) - 1, 0, -1):
-            op, operands = self.nodes[node]
-            if node not in needed or op is Op.SOURCE:
-                continue
-            if chain := self.chains.get(node):
-                needed.update(literal >> 1 for literal in operands)
-                # A cell for each adder, and one or two for entering and leaving the chain.
-                total += (op is Op.CARRY) + 1.5 * (node == chain[1])
-            else:
-                needed.update(self.cuts[node])
-                total += 1
-        return total
+        live = self.live(roots, as_luts=range(len(self.nodes)))
+        luts = (
+            node for node, (op, _) in enumerate(self.nodes) if op and live[node] and node not in self.chains
+        )
+        return len(list(luts)) + sum(len(chain) // 2 + CHAIN_CELLS for chain in self.live_chains(live))
 
     def _gates(self, operands: tuple[int, ...], *ops: Op) -> int:
         node = self._known.setdefault(operands, len(self.nodes))
@@ -176,3 +190,10 @@ class Graph:
         self.times.append(time)
         self.cuts.append(cut)
         return 2 * len(self.nodes) - 2
+
+
+@cache
+def _table(function: Callable[..., int], flip: int, *input_flips: int) -> int:
+    rows = range(1 << len(input_flips))
+    inputs = ([row >> pin & 1 ^ input_flip for pin, input_flip in enumerate(input_flips)] for row in rows)
+    return sum((function(*bits) ^ flip) << row for row, bits in enumerate(inputs))

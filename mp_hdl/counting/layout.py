@@ -9,6 +9,8 @@ from dataclasses import dataclass
 
 from .graph import CARRY_DELAY, LUT_DELAY, TRUE, Graph, Op
 
+PIN_TABLES = (0xAAAA, 0xCCCC, 0xF0F0, 0xFF00)
+_ONES = 0xFFFF
 _LONGEST_RUN = 16
 _TOLERANCE = 4  # The delay that a chain may take on from the one before it.
 _CANDIDATES = 8
@@ -54,14 +56,15 @@ def _may_follow(graph: Graph, run: _Run, chain: range, carry: int) -> bool:
 
 
 def polarities(
-    graph: Graph, chains: Sequence[range], results: Iterable[int]
+    graph: Graph, chains: Sequence[range], given: Iterable[int], results: Iterable[int]
 ) -> tuple[set[range], dict[int, int]]:
     """The chains that add inverted bits, and for each node that is asked for, whether it is made inverted.
 
     This is for carry logic that cannot invert its inputs. A LUT gives either polarity for nothing, but both
-    cost a second LUT, so each chain works in the polarity that needs fewer of those.
+    cost a second LUT, so each chain works in the polarity that needs fewer of those. The `given`
+    literals have wires already.
     """
-    made = {node: 0 for node, (op, _) in enumerate(graph.nodes) if op is Op.SOURCE}
+    made = {literal >> 1: literal & 1 for literal in given}
     inverters = {0}
     inverted = set()
     for chain in chains:
@@ -80,3 +83,28 @@ def polarities(
     for literal in results:
         made.setdefault(literal >> 1, literal & 1)
     return inverted, made
+
+
+def lut_table(graph: Graph, node: int, pins: Sequence[int]) -> int:
+    """The truth table of a node, over the four literals of its cut. Unused pins are FALSE."""
+    tables = {
+        literal >> 1: table ^ _ONES * (literal & 1) for literal, table in zip(pins, PIN_TABLES, strict=True)
+    }
+    tables[0] = 0
+
+    def table_of(node: int) -> int:
+        if node not in tables:
+            tables[node] = looked_up(node) if node in graph.tables else computed(*graph.nodes[node])
+        return tables[node]
+
+    def looked_up(node: int) -> int:
+        rows = [_ONES * (graph.tables[node] >> row & 1) for row in range(1 << len(graph.cuts[node]))]
+        for select in map(table_of, graph.cuts[node]):
+            rows = [off & ~select | on & select for off, on in zip(rows[::2], rows[1::2], strict=True)]
+        return rows[0]
+
+    def computed(op: Op, operands: Sequence[int]) -> int:
+        a, b, c = [*(table_of(literal >> 1) ^ _ONES * (literal & 1) for literal in operands), 0][:3]
+        return a ^ b ^ c if op is Op.SUM else a & b | c & (a | b)
+
+    return table_of(node)

@@ -25,7 +25,7 @@ class Plan(NamedTuple):
 
 
 def plan(network: Network) -> Plan:
-    graph = Graph()
+    graph = Graph(dense=network.stages == 1)
     registered = [name for name, spec in network.neurons.items() if spec.registered]
     signals = {name: graph.source() for name in (*network.inputs, *registered)}
     decisions, sums = {}, {}
@@ -33,12 +33,17 @@ def plan(network: Network) -> Plan:
         rules, scales = {}, {}
         for name in names:
             rules[name], scales[name] = _rule(network.neurons[name], signals)
+        start = len(graph.nodes)
         for group in groups({name: rule for name, rule in rules.items() if _needs_counting(rule)}):
             rules.update(zip(group, share(graph, [rules[name] for name in group]), strict=True))
+        graph.mapped.update(range(start, len(graph.nodes)))
         for name, rule in rules.items():
+            start = len(graph.nodes)
             reached, total = compare(graph, rule)
             inhibited = graph.any_of(signals[source] for source in network.neurons[name].inhibitory)
             decisions[name] = graph.both(reached, inhibited ^ 1)
+            if len(network.neurons[name].sources) >= LEAST_TERMS:
+                graph.mapped.update(range(start, len(graph.nodes)))
             signals.setdefault(name, decisions[name])
             sums[name] = [(literal, weight * scales[name]) for literal, weight in total]
     return Plan(graph, signals, decisions, sums)

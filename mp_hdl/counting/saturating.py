@@ -63,6 +63,7 @@ def _three(graph: Graph, ones: Sequence[int], twos: Sequence[int]) -> _Found:
         return _Found([graph.both(*_code(graph, ones))], graph.any_of(ones))
     if len(ones) > LUT_INPUTS:
         codes = [_code(graph, group) for group in _groups(ones, LUT_INPUTS)]
+        graph.codes += zip(_groups(ones, LUT_INPUTS), codes, strict=True)
         ones, twos = [one for one, _ in codes], [*twos, *(two for _, two in codes if two != FALSE)]
     few, many = _three(graph, ones, ()), _two(graph, twos)
     signs = [*few.signs, *many.signs, graph.both(few.some, many.some)]

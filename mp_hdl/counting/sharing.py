@@ -12,7 +12,16 @@ from functools import lru_cache
 from itertools import chain, islice
 from typing import NamedTuple
 
-from .adding import Term, as_terms, compress, count_adders, digits, in_columns, spans
+from .adding import (
+    COUNTER_CELLS,
+    as_terms,
+    choose_counters,
+    compress,
+    count_adders,
+    digits,
+    in_columns,
+    price,
+)
 from .comparing import Rule
 from .graph import TRUE, Graph
 
@@ -20,7 +29,6 @@ LEAST_TERMS = 9  # Smaller neurons are a few LUTs of gates.
 _LEAST_OVERLAP = 6  # Neurons with fewer sources in common are planned apart.
 _MOST_ROWS = 256  # Planning time grows with the square of a group's rows.
 _BIT_CELLS = 1.3  # What one more bit costs in a neuron's own sum.
-_CHAIN_CELLS = 1.3
 _THRIFT = 0.7
 _MIRROR = 1.0
 _PATIENCE = 0.5
@@ -164,7 +172,7 @@ class _Matrix:
             items &= rows[row]
             mirrored |= bool(row & 1)
             heights = tuple((items & mask).bit_count() for mask in self._items_by_place)
-            removed, cells, left = _price(heights)
+            removed, cells, left = _price(heights, self._graph.dense)
             saved = len(chosen) * removed * _BIT_CELLS - cells - mirrored * left * _MIRROR
             merit = saved / (len(chosen) * (removed + left)) ** _THRIFT
             if merit > best.merit:
@@ -204,12 +212,11 @@ class _Matrix:
 
 
 @lru_cache(65536)
-def _price(heights: tuple[int, ...]) -> tuple[int, float, int]:
+def _price(heights: tuple[int, ...], dense: bool) -> tuple[int, float, int]:
     """For adding up columns of these heights: the bits removed, the cells spent, and the bits left."""
     adders, halved = count_adders(heights, halves=True)
-    cells = sum(
-        count * (len(span) + (_CHAIN_CELLS if len(span) > 1 else 1)) for span, count in spans(adders).items()
-    )
+    counters, left = choose_counters(adders, heights[:1] if dense else ())
+    cells = COUNTER_CELLS * len(counters) + price(left)
     removed = sum(adders) - len(halved)
     return removed, cells, sum(heights) - removed
 

@@ -1,18 +1,24 @@
 """Cuts a plan into pipeline stages."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from .graph import LUT_DELAY, TRUE, Graph, Op
 from .planner import Plan
 
 
-def staged(plan: Plan, stages: int) -> tuple[Plan, dict[int, int]]:
-    """The plan with `stages - 1` registers on every path, and for each register's literal what it stores.
+class Register(NamedTuple):
+    """Its `init` is what it would hold had all sources always been 0."""
 
-    Every register starts at 0, which is what it would hold had all sources always been 0.
-    """
+    output: int
+    stored: int
+    init: int
+
+
+def staged(plan: Plan, stages: int) -> tuple[Plan, list[Register]]:
+    """The plan with `stages - 1` registers on every path, and those registers."""
     if stages == 1:
-        return plan, {}
+        return plan, []
     graph = plan.graph
     units = list(_units(graph, graph.live(plan.decisions.values())))
     too_short, period = LUT_DELAY - 1, max(*graph.times, LUT_DELAY)
@@ -72,7 +78,7 @@ class _Pipeline:
 
     def __init__(self, original: Graph) -> None:
         self.graph = Graph()
-        self.registers: dict[int, int] = {}
+        self.registers: list[Register] = []
         self._original = original
         self._copies: dict[int, tuple[int, list[int]]] = {}
         self._idle = [0]
@@ -86,6 +92,7 @@ class _Pipeline:
 
     def copy(self, unit: range, stage: int) -> None:
         op, operands = self._original.nodes[unit[0]]
+        start = len(self.graph.nodes)
         if unit[0] in self._original.chains:
             carry, pairs = self._original.chain_operands(unit)
             pairs = [(self.literal(a, stage), self.literal(b, stage)) for a, b in pairs]
@@ -96,15 +103,17 @@ class _Pipeline:
                 [*unit],
                 [*self.graph.add(*inputs)] if op is Op.SUM else [self.graph.both(*inputs)],
             )
+        if unit[0] in self._original.mapped:
+            self.graph.mapped.update(
+                node for node in range(start, len(self.graph.nodes)) if self.graph.nodes[node].op
+            )
         self._copies.update((node, (stage, [literal])) for node, literal in zip(nodes, literals, strict=True))
 
     def literal(self, literal: int, stage: int) -> int:
         if literal <= TRUE:
             return literal
         first, copies = self._copies[literal >> 1]
-        idle = self._idle[literal >> 1]
         while first + len(copies) <= stage:
-            register = self.graph.source()
-            self.registers[register] = copies[-1] ^ idle
-            copies.append(register ^ idle)
+            copies.append(self.graph.source())
+            self.registers.append(Register(copies[-1], copies[-2], self._idle[literal >> 1]))
         return copies[stage - first] ^ (literal & 1)

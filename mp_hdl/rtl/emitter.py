@@ -7,7 +7,7 @@ from amaranth.hdl import Cat, Module, Signal, Value
 
 from ..counting import plan, staged
 from ..network import Network
-from .chains import FORMS, Chains
+from .forms import FORMS, Portable
 from .gates import write_gates
 from .names import Names
 from .wires import WORD_BITS, Wires, chunks, concatenate
@@ -31,7 +31,7 @@ def port_signals(names: Names) -> dict[str, Signal]:
 
 def emit(network: Network, names: Names, ports: Mapping[str, Value], *, family: str | None = None) -> Emitted:
     """The network between `ports`, which are keyed by RTL name. A `family` without a form gets the portable one."""
-    m, wires = Module(), Wires()
+    m, wires, form = Module(), Wires(), FORMS.get(family, Portable)
     (graph, signals, decisions, _), pipeline = staged(plan(network), network.stages)
     word_bits = 1 if len(graph.nodes) <= _READABLE_NODES else WORD_BITS
     neurons = {
@@ -52,18 +52,20 @@ def emit(network: Network, names: Names, ports: Mapping[str, Value], *, family: 
             m.d.comb += Cat(neurons[name] for name in held).eq(register)
         wires.place(register, [signals[name] for name in held])
         registers.append((register, [decisions[name] for name in held]))
-    for literals in chunks(list(pipeline), word_bits):
-        register = Signal(len(literals), name=f"_stage{len(registers)}")
-        wires.place(register, literals)
-        registers.append((register, [pipeline[literal] for literal in literals]))
+    for stored in chunks(pipeline, word_bits):
+        flips = [form.registers_start_at_zero & each.init for each in stored]
+        init = sum(
+            (each.init ^ flip) << bit for bit, (each, flip) in enumerate(zip(stored, flips, strict=True))
+        )
+        register = Signal(len(stored), init=init, name=f"_stage{len(registers)}")
+        wires.place(register, [each.output ^ flip for each, flip in zip(stored, flips, strict=True)])
+        registers.append((register, [each.stored ^ flip for each, flip in zip(stored, flips, strict=True)]))
 
     results = [literal for _, literals in registers for literal in literals]
     results += [decisions[name] for name in network.settling_order]
-    live = graph.live(results)
-    adders = FORMS.get(family, Chains)(m, graph, wires, live, results)
-    adders.declare()
-    write_gates(m, graph, wires, live, results, dict.fromkeys(adders.chains), word_bits)
-    adders.connect()
+    cells = form(m, graph, wires, results)
+    write_gates(m, graph, wires, cells.live, results, set(cells.chains), word_bits)
+    cells.connect()
 
     for name in network.settling_order:
         m.d.comb += neurons[name].eq(wires.gather([decisions[name]]))

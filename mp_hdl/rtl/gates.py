@@ -31,14 +31,14 @@ def write_gates(
     chains: Collection[range],
     word_bits: int,
 ) -> None:
-    """Give wires to all `live` nodes, but for the sources and `chains`, which must have them."""
+    """Give wires to all `live` nodes, but for those that have them, as the sources and `chains` must."""
 
     def named(value: Value, role: str) -> Signal:
         signal = Signal(len(value), name=f"_{role}{nodes[0]}")
         m.d.comb += signal.eq(value)
         return signal
 
-    for kind, batch in _batches(graph, live, results, chains):
+    for kind, batch in _batches(graph, wires, live, results, chains):
         for nodes in chunks(batch, word_bits):
             operands = [graph.nodes[node].operands for node in nodes]
             # A half adder with a constant 1 is one with a constant 0, with everything inverted.
@@ -66,7 +66,7 @@ def write_gates(
 
 
 def _batches(
-    graph: Graph, live: bytearray, results: Sequence[int], chains: Collection[range]
+    graph: Graph, wires: Wires, live: bytearray, results: Sequence[int], chains: Collection[range]
 ) -> list[tuple[_Kind, list[int]]]:
     """The gates by kind, in the order in which they are read, so that most operands are slices of words."""
     depths = [0] * len(live)
@@ -82,11 +82,14 @@ def _batches(
             continue
         last = node + (op is Op.SUM)
         depths[node] = depths[last] = 1 + max([depths[bit >> 1] for bit in operands])
-        if live[node] or live[last]:
+        if (live[node] or live[last]) and node not in wires and last not in wires:
             inputs = sum([bit > TRUE for bit in operands])
             kinds[node] = _Kind(depths[node], inputs, op is Op.SUM and bool(live[node]), bool(live[last]))
 
-    batches: dict[_Kind, dict[int, None]] = {kind: {} for kind in sorted(set(kinds.values()), reverse=True)}
+    members: dict[_Kind, list[int]] = {}
+    for node, kind in kinds.items():
+        members.setdefault(kind, []).append(node)
+    batches: dict[_Kind, dict[int, None]] = {kind: {} for kind in sorted(members, reverse=True)}
 
     def read(literals: Sequence[int]) -> None:
         for literal in literals:
@@ -95,8 +98,8 @@ def _batches(
                 batches[kinds[node]][node] = None
 
     read(results)
-    read([bit for chain in chains for adder in chain[::2] for bit in graph.nodes[adder].operands])
-    for batch in batches.values():
+    for kind, batch in batches.items():
+        batch.update(dict.fromkeys(members[kind]))  # Those that only cells read.
         for place in (-1, -2, 0):
             read([graph.nodes[node].operands[place] for node in batch])
     return [(kind, list(batch)) for kind, batch in reversed(batches.items())]

@@ -16,9 +16,17 @@ class Wires:
     def __init__(self) -> None:
         self._places: dict[int, tuple[Value, int, int]] = {0: (Const(0, 1), 0, 0)}
 
-    def place(self, word: Value, literals: Sequence[int], start: int = 0) -> None:
-        """The bits of `word`, from `start` on, are these literals."""
-        for bit, literal in enumerate(literals, start):
+    def __contains__(self, node: int) -> bool:
+        return node in self._places
+
+    @property
+    def placed(self) -> Iterator[int]:
+        """The literal on each wire."""
+        return (2 * node + inverted for node, (_, _, inverted) in self._places.items())
+
+    def place(self, word: Value, literals: Sequence[int]) -> None:
+        """The bits of `word` are these literals."""
+        for bit, literal in enumerate(literals):
             self._places[literal >> 1] = word, bit, literal & 1
 
     def is_inverted(self, literal: int) -> int:
