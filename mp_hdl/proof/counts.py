@@ -1,25 +1,19 @@
-"""Proving that gates decide as a neuron does, at any width.
+"""Following a weighted sum through adders by linear algebra.
 
-Solvers cannot match two counters that add in different orders. So the count is followed through the adders by
-linear algebra, and only what compares it with the threshold is checked as logic, by a decision diagram.
+Solvers cannot match two wide counters that add in different orders, but this takes one step for each adder.
 """
 
+from collections import deque
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from heapq import heapify, heappop, heappush
-from math import inf
 from typing import Any
 
-from oxidd.bcdd import BCDDFunction, BCDDManager
-from oxidd.util import DDMemoryError
-
-from .gates import AND, Gates
+from .gates import Gates
 from .rule import Terms, linear, positive
+from .sat import LOCAL, compare
 
 Form = dict[int, Any]  # As `linear` makes them; a weight may be a fraction.
-
-_DIAGRAM_NODES = 1 << 24
-_DIAGRAM_VARIABLES = 1 << 14  # The library recurses once for each.
 
 
 class Adders:
@@ -57,67 +51,39 @@ class Adders:
         return last
 
 
-class Comparisons:
-    def __init__(self, gates: Gates) -> None:
+class Codes:
+    """Small groups of bits whose count is kept in two digits, so that it stops at three."""
+
+    def __init__(self, gates: Gates, codes: Iterable[tuple[Sequence[int], int, int]]) -> None:
         self._gates = gates
-        self._manager = BCDDManager(_DIAGRAM_NODES, 1 << 18, 1)
+        self._by_first: dict[int, list[tuple[Sequence[int], int, int]]] = {}
+        for code in codes:
+            if 1 < len(code[0]) <= 4 and self._counts_to_three(*code):
+                self._by_first.setdefault(code[0][0], []).append(code)
 
-    def holds(self, decision: int, terms: Terms, threshold: int) -> bool:
-        """Whether `decision` is 1 just when the terms reach the threshold, whatever values they take."""
+    def shortened(self, decision: int, terms: Terms, threshold: int) -> tuple[Terms, int]:
+        """The same comparison, with the digits that `decision` reads in place of their groups."""
         terms, threshold = positive(terms, threshold)
-        if len(terms) > _DIAGRAM_VARIABLES:
-            return False
-        try:
-            diagram = self._diagram(decision, [literal for literal, _ in terms])
-        except DDMemoryError:
-            return False
-        if diagram is None:
-            return False
-        weights = [weight for _, weight in terms]
-        least_firing, least_missing = _extremes(diagram, weights)
-        return least_firing >= threshold and (
-            least_missing == inf or sum(weights) - least_missing < threshold
-        )
+        weights = dict(terms)
+        waiting = deque(literal for literal in weights if literal in self._by_first)
+        read = set(self._gates.cone([decision])) if waiting else set()
+        while waiting:
+            for bits, one, two in self._by_first.get(waiting.popleft(), ()):
+                weight = weights.get(bits[0], 0)
+                # Where the digits fall short of the count, both reach the threshold.
+                if one >> 1 in read and 3 * weight >= threshold > 0 and set(map(weights.get, bits)) == {weight}:
+                    for bit in bits:
+                        del weights[bit]
+                    for digit, worth in ((one, weight), (two, 2 * weight)):
+                        weights[digit] = weights.get(digit, 0) + worth
+                    waiting.append(one)
+        return list(weights.items()), threshold
 
-    def _diagram(self, root: int, variables: Sequence[int]) -> BCDDFunction | None:
-        manager = self._manager
-        manager.add_vars(max(0, len(variables) - manager.num_vars()))
-        known = {0: manager.false(), 1: manager.true()}
-        for index, literal in enumerate(variables):
-            known[literal], known[literal ^ 1] = manager.var(index), manager.not_var(index)
-        stack = [root & ~1]
-        while stack:
-            if stack[-1] in known:
-                stack.pop()
-                continue
-            kind, a, b = self._gates.nodes[stack[-1] >> 1]
-            if not kind:
-                return None
-            if a in known and b in known:
-                literal = stack.pop()
-                known[literal] = known[a] & known[b] if kind == AND else known[a] ^ known[b]
-                known[literal ^ 1] = ~known[literal]
-            else:
-                stack += a & ~1, b & ~1
-        return known[root]
-
-
-def _extremes(root: BCDDFunction, weights: Sequence[int]) -> tuple[float, float]:
-    """The least weight of ones that makes the function 1, and the least weight of zeros that makes it 0."""
-    true = root.manager.true()
-    known: dict[BCDDFunction, tuple[float, float]] = {true: (0, inf), ~true: (inf, 0)}
-    stack = [root]
-    while stack:
-        if (function := stack[-1]) in known:
-            stack.pop()
-            continue
-        cofactors = function.cofactors()
-        assert cofactors
-        if_1, if_0 = cofactors
-        if if_1 in known and if_0 in known:
-            weight = weights[function.node_var() or 0]
-            (ones_1, zeros_1), (ones_0, zeros_0) = known[if_1], known[if_0]
-            known[function] = min(ones_1 + weight, ones_0), min(zeros_1, zeros_0 + weight)
-        else:
-            stack += if_1, if_0
-    return known[root]
+    def _counts_to_three(self, bits: Sequence[int], one: int, two: int) -> bool:
+        a, b, c, d = (*bits, 0, 0)[:4]
+        gates = self._gates
+        two_on = gates.either(gates.majority(a, b, c), gates.both(gates.either(gates.either(a, b), c), d))
+        three_on = gates.either(gates.both(gates.both(a, b), c), gates.both(gates.majority(a, b, c), d))
+        odd = gates.either(gates.xor(gates.sum_bit(a, b, c), d), three_on)
+        pairs = (one, odd), (two, two_on)
+        return len(set(bits)) == len(bits) and all(compare(gates, *pair, LOCAL) is True for pair in pairs)

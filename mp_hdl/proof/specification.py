@@ -8,17 +8,16 @@ from collections.abc import Callable
 
 from ..counting import Plan
 from ..network import Network, NeuronSpec
-from .counts import Adders, Comparisons
+from .counts import Adders, Codes
+from .diagrams import Comparisons
 from .gates import Gates, Image
 from .machine import Machine, blank
-from .rule import Terms, counted, fires
+from .rule import counted, fires
 from .sat import GLOBAL, compare
 
 _OPERATORS: dict[str, Callable[..., int]] = {
     "AND": Gates.both,
-    "XOR": Gates.xor,
     "SUM": Gates.sum_bit,
-    "MAJORITY": Gates.majority,
     "CARRY": Gates.majority,
 }
 
@@ -49,28 +48,20 @@ class _Hints:
         for node, (op, operands) in enumerate(plan.graph.nodes):
             if operands:
                 image[2 * node] = _OPERATORS[op.name](gates, *map(image.of, operands))
-        addends = ((*map(image.of, adder.addends), 0)[:3] for adder in plan.graph.adders)
-        self._adders, self._comparisons = Adders(gates, addends), Comparisons(gates)
+        self._adders = Adders(gates, (list(map(image.of, adder.addends)) for adder in plan.graph.adders))
+        codes = ((list(map(image.of, bits)), image.of(one), image.of(two)) for bits, (one, two) in plan.graph.codes)
+        self._codes, self._comparisons = Codes(gates, codes), Comparisons(gates)
 
     def decision(self, name: str, neuron: NeuronSpec, signals: dict[str, int]) -> int:
         """A literal that is 1 just when the neuron fires."""
         planned = self._image.of(self._plan.decisions[name])
-        count = counted(neuron, signals)
-        digits = [
-            (self._image.of(literal), weight)
-            for literal, weight in getattr(self._plan, "sums", {}).get(name, ())
-        ]
-        offset = self._adders.difference(digits, count) if digits else None
-        terms, threshold = (
-            (count, neuron.threshold) if offset is None else (digits, neuron.threshold + offset)
-        )
-        if self._comparisons.holds(planned, terms + _vetoes(neuron, signals, terms, threshold), threshold):
-            return planned
+        digits = [(self._image.of(literal), weight) for literal, weight in self._plan.sums[name]]
+        if (offset := self._adders.difference(digits, counted(neuron, signals))) is not None:
+            terms, threshold = self._codes.shortened(planned, digits, neuron.threshold + offset)
+            # An inhibitor is a term whose weight puts the threshold out of reach.
+            veto = -sum(weight for _, weight in terms) - abs(threshold) - 1
+            terms += [(signals[source], veto) for source in neuron.inhibitory]
+            if self._comparisons.holds(planned, terms, threshold):
+                return planned
         plain = fires(self._gates, neuron, signals)
         return planned if compare(self._gates, planned, plain, GLOBAL) is True else plain
-
-
-def _vetoes(neuron: NeuronSpec, signals: dict[str, int], terms: Terms, threshold: int) -> Terms:
-    """The inhibitors, each with a weight that puts the threshold out of reach."""
-    veto = -sum(abs(weight) for _, weight in terms) - abs(threshold) - 1
-    return [(signals[source], veto) for source in neuron.inhibitory]
