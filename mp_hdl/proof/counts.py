@@ -10,7 +10,7 @@ from heapq import heapify, heappop, heappush
 from typing import Any
 
 from .gates import Gates
-from .rule import Terms, linear, positive
+from .rule import Terms, linear, opposite, positive
 from .sat import LOCAL, compare
 
 Form = dict[int, Any]  # As `linear` makes them; a weight may be a fraction.
@@ -64,6 +64,11 @@ class Codes:
     def shortened(self, decision: int, terms: Terms, threshold: int) -> tuple[Terms, int]:
         """The same comparison, with the digits that `decision` reads in place of their groups."""
         terms, threshold = positive(terms, threshold)
+        if (missing := opposite(terms, threshold))[1] < threshold:
+            return opposite(*self._shortened(decision, *missing))
+        return self._shortened(decision, terms, threshold)
+
+    def _shortened(self, decision: int, terms: Terms, threshold: int) -> tuple[Terms, int]:
         weights = dict(terms)
         waiting = deque(literal for literal in weights if literal in self._by_first)
         read = set(self._gates.cone([decision])) if waiting else set()
@@ -71,7 +76,11 @@ class Codes:
             for bits, one, two in self._by_first.get(waiting.popleft(), ()):
                 weight = weights.get(bits[0], 0)
                 # Where the digits fall short of the count, both reach the threshold.
-                if one >> 1 in read and 3 * weight >= threshold > 0 and set(map(weights.get, bits)) == {weight}:
+                if (
+                    one >> 1 in read
+                    and 3 * weight >= threshold > 0
+                    and set(map(weights.get, bits)) == {weight}
+                ):
                     for bit in bits:
                         del weights[bit]
                     for digit, worth in ((one, weight), (two, 2 * weight)):

@@ -40,13 +40,19 @@ def positive(terms: Terms, threshold: int) -> tuple[Terms, int]:
     return [(literal ^ (weight < 0), abs(weight)) for literal, weight in form.items() if weight], threshold
 
 
+def opposite(terms: Terms, threshold: int) -> tuple[Terms, int]:
+    """The comparison that holds just when this one does not."""
+    total = sum(weight for _, weight in terms)
+    return [(literal ^ 1, weight) for literal, weight in terms], total - threshold + 1
+
+
 def _at_least(gates: Gates, terms: Terms, threshold: int) -> int:
     slack = sum(weight for _, weight in terms) - threshold
     if threshold <= 0 or slack < 0:
         return int(threshold <= 0)
     # From here on the form is canonical, so that two spellings of one neuron become the same gates.
     if slack + 1 < threshold:
-        return _at_least(gates, [(literal ^ 1, weight) for literal, weight in terms], slack + 1) ^ 1
+        return _at_least(gates, *opposite(terms, threshold)) ^ 1
     if all(weight >= threshold for _, weight in terms):
         return gates.any_of(literal for literal, _ in terms)
     unit = gcd(*(weight for _, weight in terms))

@@ -60,7 +60,10 @@ class Subject:
     def random_rows(self):
         rng = random.Random(0)
         densities = [rng.random() ** rng.choice([0.2, 1, 5]) for _ in range(_TICKS)]
-        return [[*(int(rng.random() < p) for _ in self.network.inputs), int(rng.random() < 0.02)] for p in densities]
+        return [
+            [*(int(rng.random() < p) for _ in self.network.inputs), int(rng.random() < 0.02)]
+            for p in densities
+        ]
 
     @cached_property
     def random_trace(self):
@@ -124,7 +127,9 @@ RTL_FAULTS = {
     "dropped wire": _in_text(_OPERAND, lambda *_: "1'h0"),
     "swapped wire": _in_text(_OPERAND, _some_input),
     "inverted gate": _in_text(r"assign \w+ = ([^;]* [&|^+] [^;]*);", lambda text, *_: f"({text}) ^ 1'h1"),
-    "wrong gate": _in_text(r"assign [^;]*? ([&|^]) ", lambda text, _, rng: rng.choice("&|^".replace(text, ""))),
+    "wrong gate": _in_text(
+        r"assign [^;]*? ([&|^]) ", lambda text, _, rng: rng.choice("&|^".replace(text, ""))
+    ),
     "LUT bit": _in_text(r"INIT[01]?\((16'h\w+)\)", _flip_hex_bit),
     "initial value": _in_text(r"reg [^;=]*= (\d+'h\w+);", _flip_hex_bit),
     "missing reset": _in_text(r"(?:= |if \()(rst)\b", lambda *_: "1'h0"),
@@ -151,7 +156,9 @@ def _flip_table(everywhere):
 
 
 def _data_pins(cell):
-    pins = [pin for pin, way in cell["port_directions"].items() if way == "input" and cell["connections"].get(pin)]
+    pins = [
+        pin for pin, way in cell["port_directions"].items() if way == "input" and cell["connections"].get(pin)
+    ]
     return [pin for pin in pins if pin != "CLK" and (pin != "C" or "FF" not in cell["type"])]
 
 
@@ -180,7 +187,9 @@ NETLIST_FAULTS = {
     "initial value": _in_cell("TRELLIS_FF", _flip_start),
     "missing reset": _in_cell("SB_DFFE?S[RS]|TRELLIS_FF", _drop_reset),
 }
-FAULTS = [("RTL", *item) for item in RTL_FAULTS.items()] + [("netlist", *item) for item in NETLIST_FAULTS.items()]
+FAULTS = [("RTL", *item) for item in RTL_FAULTS.items()] + [
+    ("netlist", *item) for item in NETLIST_FAULTS.items()
+]
 
 
 def judged(subject, place, faulty):
@@ -201,7 +210,9 @@ def judged(subject, place, faulty):
         assert subject.trace(text, top, subject.random_rows) == subject.random_trace, "a fault was proved"
     elif link.verdict is Verdict.DIFFERENT:
         rows = [[*row, 0][: len(network.inputs) + 1] for row in link.stimulus.rows]
-        assert subject.trace(text, top, rows) != subject.trace(subject.verilog, subject.top, rows), "a false alarm"
+        assert subject.trace(text, top, rows) != subject.trace(subject.verilog, subject.top, rows), (
+            "a false alarm"
+        )
     return link.verdict
 
 

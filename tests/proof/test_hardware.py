@@ -92,7 +92,11 @@ def _verdict(body):
         ("assign q = r;", "mystery box(.a(r), .y(q));", "unknown kind 'mystery'"),
         ("posedge clk", "negedge clk", "unknown kind"),
         ("posedge clk", "posedge d", "clk does not clock"),
-        ("posedge clk) r <= d & !rst", "posedge clk, posedge rst) if (rst) r <= 0; else r <= d", "unknown kind"),
+        (
+            "posedge clk) r <= d & !rst",
+            "posedge clk, posedge rst) if (rst) r <= 0; else r <= d",
+            "unknown kind",
+        ),
         ("assign q = r;", "assign q = r & ~clk;", "depends on"),
         ("assign q", "asign q", "yosys failed"),
     ],
