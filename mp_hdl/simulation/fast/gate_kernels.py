@@ -4,7 +4,7 @@ A gate kernel takes a table, a count of gates and the memory. The table holds ea
 memory, its own last, and the kernel returns where its part of the table ends.
 """
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from .jit import I8, I32, I64, Kernel, Value, Variable, Vector
@@ -44,6 +44,16 @@ def small_gate_kernel(k: Kernel, width: int, shape: Shape) -> Value:
     return at.value
 
 
+def choice_kernel(k: Kernel, width: int) -> Value:
+    """Choices, for gates of rare shapes: a source, and the words to take when it is 0 and 1."""
+    table, count, memory = k.arguments(3)
+    with k.loop(count * 16, 16) as offset:
+        source, off, on, target = (memory + (table + offset).entry(index) for index in range(4))
+        unless = off.load(word_type(width))
+        target.store(unless ^ source.load(word_type(width)) & (unless ^ on.load(word_type(width))))
+    return table + count * 16
+
+
 def word_type(width: int) -> Any:
     return I8 if width == 1 else Vector(I32, width // 4)
 
@@ -61,23 +71,35 @@ def _by_adding(k: Kernel, shape: Shape, sources: list[Value]) -> Value:
 
 
 def _by_cases(k: Kernel, width: int, shape: Shape, sources: list[Value]) -> Value:
-    """The gate's decision diagram, which takes one instruction for each node on AVX-512."""
-    zeros, ones = k.constant(word_type(width), 0), ones_word(k, width)
-
-    @cache
-    def node(index: int, off: Value, on: Value) -> Value:
+    """One instruction for each choice, on AVX-512."""
+    ones = ones_word(k, width)
+    cases = [k.constant(word_type(width), 0), ones]
+    choices, answer = decision_diagram(shape)
+    for index, off, on in choices:
         if shape.weights[index] > 0:
-            return off | sources[index] & on
-        return on | (sources[index] ^ ones) & off
+            cases.append(cases[off] | sources[index] & cases[on])
+        else:
+            cases.append(cases[on] | (sources[index] ^ ones) & cases[off])
+    return cases[answer]
+
+
+@lru_cache(maxsize=4096)
+def decision_diagram(shape: Shape) -> tuple[list[tuple[int, int, int]], int]:
+    """The choices that decide a small gate, and the case that is its answer.
+
+    Cases 0 and 1 are constants. Each choice is the next case: a source, and the cases when it is 0 and 1.
+    """
+    choices: dict[tuple[int, int, int], int] = {}
 
     @cache
-    def reaches(index: int, threshold: int) -> Value:
+    def reaches(index: int, threshold: int) -> int:
         rest = Shape(shape.weights[index:], threshold)
         if threshold <= rest.least:
-            return ones
+            return 1
         if threshold > sum(rest.weights) - rest.least:
-            return zeros
+            return 0
         off, on = reaches(index + 1, threshold), reaches(index + 1, threshold - rest.weights[0])
-        return off if off is on else node(index, off, on)
+        return off if off == on else choices.setdefault((index, off, on), 2 + len(choices))
 
-    return reaches(0, shape.threshold)
+    answer = reaches(0, shape.threshold)
+    return list(choices), answer

@@ -11,54 +11,72 @@ from numpy.typing import NDArray
 
 from ..engines import Bits
 from . import jit
-from .gate_kernels import small_gate_kernel, step_kernel
-from .program import SMALL_FANIN, Program
+from .gate_kernels import choice_kernel, decision_diagram, small_gate_kernel, step_kernel
+from .program import SMALL_FANIN, Program, Shape
 from .sums import with_shared_sums
 from .wide import TOGETHER, WideTable, wide_gate_kernel
 
-_MOST_SHAPES = 256
+_MOST_SHAPES = 48  # Each takes a few milliseconds to compile.
 _SMALL_WEIGHT = 64
+_MOST_CHOICES = 40
+_BY_CHOICES, _WIDE = -1, -2
 
 
 class GateTables:
-    """The gates in groups that share a kernel. The most common small shapes have a kernel of their own.
+    """The gates in groups of one kind: a common shape, which has a kernel of its own; choices; or wide.
 
-    Memory has the inputs, the states, the states' updates, the other signals, two constants, and carries.
+    Memory has the inputs, the states, the states' updates, the other signals, 0, 1, and scratch words.
     States and updates trade places at every step, so there is a table for even steps and one for odd.
     """
 
     def __init__(self, program: Program) -> None:
         self.program = program
         nodes = with_shared_sums(program)
-        shapes = Counter(node.shape for node in nodes if len(node.sources) <= SMALL_FANIN and not node.is_sum)
-        small = (
-            shape for shape, _ in shapes.most_common() if max(map(abs, (0, *shape.weights))) <= _SMALL_WEIGHT
-        )
-        self.shapes = list(small)[:_MOST_SHAPES]
-        kinds, wide = {shape: kind for kind, shape in enumerate(self.shapes)}, len(self.shapes)
-        keys = [(node.level, wide if node.is_sum else kinds.get(node.shape, wide)) for node in nodes]
+        kinds = self._kinds(nodes)
+        keys = [(node.level, _WIDE if node.is_sum else kinds.get(node.shape, _WIDE)) for node in nodes]
         order = sorted(range(len(nodes)), key=keys.__getitem__)
         self._computed = [signal for index in order for signal in nodes[index].signals]
         self._zeros = program.first_gate + len(self._computed)
-        wide_table, entries = WideTable(self._zeros), []
+        self._wide = WideTable(self._zeros)
         self.groups: list[tuple[int, int]] = []
+        entries: list[int] = []
         for (_, kind), run in groupby(order, keys.__getitem__):
-            members = [nodes[index] for index in run]
-            if kind == wide:
-                members.sort(key=lambda node: (sum(node.shape.weights) > 0, len(node.sources)))
-                parts = [
-                    wide_table.entries(members[at : at + TOGETHER]) for at in range(0, len(members), TOGETHER)
-                ]
-            else:
-                parts = [[*node.sources, *node.signals] for node in members]
-            self.groups.append((kind, len(parts)))
-            entries += list(chain.from_iterable(parts))
+            items = self._items(kind, [nodes[index] for index in run])
+            self.groups.append((kind, len(items)))
+            entries += chain.from_iterable(items)
         self.entries = np.array(entries + program.outputs, np.int32)
-        self.ones, self.words = wide_table.ones, wide_table.words
+        self.ones, self.words = self._wide.ones, max(self._wide.words, self._zeros + 2 + _MOST_CHOICES)
+
+    def _kinds(self, nodes: list[Node]) -> dict[Shape, int]:
+        counts = Counter(node.shape for node in nodes if len(node.sources) <= SMALL_FANIN and not node.is_sum)
+        small = [
+            shape for shape, _ in counts.most_common() if all(abs(w) <= _SMALL_WEIGHT for w in shape.weights)
+        ]
+        self.shapes = small[:_MOST_SHAPES]
+        kinds = {shape: _BY_CHOICES for shape in small if len(decision_diagram(shape)[0]) <= _MOST_CHOICES}
+        return kinds | {shape: kind for kind, shape in enumerate(self.shapes)}
+
+    def _items(self, kind: int, nodes: list[Node]) -> list[list[int]]:
+        """The entries for each turn of the kernel's loop: signals, and for a plain number n, ~n."""
+        if kind == _BY_CHOICES:
+            return [choice for node in nodes for choice in self._choices(node)]
+        if kind == _WIDE:
+            nodes.sort(key=lambda node: (sum(node.shape.weights) > 0, len(node.sources)))
+            return [self._wide.entries(nodes[at : at + TOGETHER]) for at in range(0, len(nodes), TOGETHER)]
+        return [[*node.sources, *node.signals] for node in nodes]
+
+    def _choices(self, node: Node) -> list[list[int]]:
+        zeros, (choices, answer) = self._zeros, decision_diagram(node.shape)
+        items = [
+            [node.sources[index], zeros + off, zeros + on, target]
+            for target, (index, off, on) in enumerate(choices, zeros + 2)
+        ] or [[zeros + answer] * 4]
+        items[-1][-1] = node.signals[0]
+        return items
 
     def cycles(self, width: int) -> float:
         """About how long a step takes."""
-        each = 0.7 if width == 1 else 1.2 if self.words * width < 1 << 19 else 3
+        each = 0.8 if width == 1 else 1.3 if self.words * width < 1 << 21 else 4
         return 30 + 10 * len(self.groups) + each * len(self.entries)
 
     @cached_property
@@ -85,9 +103,9 @@ class GateCode:
         program = tables.program
         self.tables, self.width = tables, width
         recipes: list[jit.Recipe] = [(small_gate_kernel, width, shape) for shape in tables.shapes]
-        if any(kind == len(recipes) for kind, _ in tables.groups):
-            recipes.append((wide_gate_kernel, width))
-        kernels = jit.addresses(host, recipes)
+        recipes += [(wide_gate_kernel, width), (choice_kernel, width)]
+        used = sorted({kind for kind, _ in tables.groups})
+        kernels = dict(zip(used, jit.addresses(host, [recipes[kind] for kind in used]), strict=True))
         groups = [field for kind, size in tables.groups for field in (kernels[kind], size)]
         self.groups = np.array([program.inputs, len(program.outputs), len(tables.groups), *groups], np.int64)
         is_number, offsets = tables.entries < 0, (tables.places * width).astype(np.uint32)

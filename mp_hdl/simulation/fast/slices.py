@@ -10,7 +10,7 @@ import numpy as np
 from ..engines import Bits, NotBits
 from . import jit
 from .gates import GateCode, GateMemory, GateTables
-from .transpose import pack_kernel, unpack_kernel
+from .transpose import pack_kernel, tile_kernel, unpack_kernel
 
 # A kernel call ends within about this many cycles, so that Python sees Ctrl-C.
 CALL_CYCLES = 1e8
@@ -35,7 +35,8 @@ class Slices:
         self._cycles = step_cycles(host, tables, self.lanes)
         ports = max(tables.program.inputs, len(tables.program.outputs), 1)
         self._slab = max(1, min(_SLAB_COLUMNS // ports, int(CALL_CYCLES / self._cycles)))
-        self._slab_bytes = max(self._slab * ports, self._width) * self._width
+        self._slab_bytes = (self._slab * ports + self._width) * self._width
+        [self._transpose] = jit.addresses(host, [(tile_kernel,)])
         self._idle: list[tuple[GateMemory, Bits]] = []  # New memory costs more than a short run.
 
     def spread(self, state: Bits) -> Bits:
@@ -50,17 +51,17 @@ class Slices:
             memory, buffers = self._idle.pop()
         except IndexError:
             memory, buffers = GateMemory(self._code), jit.aligned(3, self._slab_bytes)
-        inputs, outputs, spare = (buffer.ctypes.data for buffer in buffers)
+        inputs, outputs, tiles = (buffer.ctypes.data for buffer in buffers)
         memory.set_state(state)
         for start in range(0, rows.shape[1], self._slab):
             if stop and stop.is_set():
                 break
             slab = rows[:, start : start + self._slab]
-            self._pack(slab, inputs, spare)
+            self._pack(slab, inputs, tiles)
             memory.step(inputs, outputs, slab.shape[1])
             if results is not None:
                 self._unpack(
-                    results[:, start : start + self._slab], outputs, spare, results.size > _CACHE_BYTES
+                    results[:, start : start + self._slab], outputs, tiles, results.size > _CACHE_BYTES
                 )
         state = memory.state()
         self._idle.append((memory, buffers))
@@ -81,27 +82,35 @@ class Slices:
                 stop.set()
         return [future.result() for future in futures]
 
-    def _pack(self, slab: Bits, words: int, spare: int) -> None:
+    def _pack(self, slab: Bits, words: int, tiles: int) -> None:
         streams, columns = len(slab), slab[0].size
         if columns < self._width:
             slab, short = np.zeros((streams, self._width), np.uint8), slab
             slab[:, :columns] = short.reshape(streams, columns)
-        pack = jit.function(self._host, 6, pack_kernel)
-        if pack(slab.ctypes.data, slab.strides[0], streams, max(columns, self._width), words, spare):
+        pack = jit.function(self._host, 7, pack_kernel)
+        if pack(
+            slab.ctypes.data,
+            slab.strides[0],
+            streams,
+            max(columns, self._width),
+            words,
+            tiles,
+            self._transpose,
+        ):
             raise NotBits
 
-    def _unpack(self, slab: Bits, words: int, spare: int, past_cache: bool) -> None:
+    def _unpack(self, slab: Bits, words: int, tiles: int, past_cache: bool) -> None:
         streams, columns = len(slab), slab[0].size
         if columns < self._width:
             padded = np.empty((streams, self._width), np.uint8)
-            self._unpack(padded, words, spare, past_cache=False)
+            self._unpack(padded, words, tiles, past_cache=False)
             slab[:] = padded[:, :columns].reshape(slab.shape)
             return
         address, stride = slab.ctypes.data, slab.strides[0]
         unpack = jit.function(
-            self._host, 6, unpack_kernel, past_cache and (address | stride | columns) % 64 == 0
+            self._host, 7, unpack_kernel, past_cache and (address | stride | columns) % 64 == 0
         )
-        unpack(address, stride, streams, columns, words, spare)
+        unpack(address, stride, streams, columns, words, tiles, self._transpose)
 
 
 def _cores() -> int:
