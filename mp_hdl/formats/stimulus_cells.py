@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import InputError, located, shown
+from ..errors import InputError, shown
 from .sheet import BIT_WORDS, Row, plain, split_rows
 
 Bits = NDArray[np.uint8]
@@ -22,8 +22,12 @@ _HINTS = {
     r"[0-9.,]+e\+?[0-9]+": "a spreadsheet has rounded it, so format the column as text",
     r"-[0-9]+": "write a negative number as its two's complement",
 }
-# The prefix, the base, and the most digits that are sure to fit 64 bits.
-_NOTATIONS = ((b"0x", 16, 16), (b"0b", 2, 64), (b"", 10, 19))
+# For each prefix, the base and the most digits that are sure to fit 64 bits.
+_NOTATIONS = {b"0x": (16, 16), b"0b": (2, 64), b"": (10, 19)}
+_CELL = re.compile(
+    rb'(?P<before>(?P<quote>"?)(?P<prefix>0x|0b|))[0-9a-fA-F]+(?P<after>(?P<decimals>[.,]00?)?(?P=quote))'
+)
+_EXPONENT = re.compile(r"[0-9]\.([0-9]+)e\+([01][0-9])")
 _DIGITS = np.array(
     [int(c, 16) if c in "0123456789abcdefABCDEF" else 255 for c in map(chr, range(256))], np.uint8
 )
@@ -59,8 +63,10 @@ class Layout:
             cells += [""] * (len(names) - len(cells))
             for column, width, found in readers:
                 if (key := (cells[column], width)) not in known:
-                    with located(f"line {line}: {shown(names[column])}"):
+                    try:
                         known[key] = _number(*key).to_bytes(-(-width // 8), "little")
+                    except InputError as error:
+                        raise InputError(f"line {line}: {shown(names[column])}: {error}") from None
                 found.append(known[key])
         return self._placed(
             len(rows), {c: np.frombuffer(b"".join(found), np.uint8) for c, found in numbers.items()}
@@ -86,15 +92,19 @@ class Layout:
 
     def _by_numbers(self, text: str) -> Bits | None:
         """Lines in which each column of inputs keeps to one notation and 64 bits."""
-        if not self.columns or self.separator == " " or any(mark in text for mark in '"#/'):
+        if not self.columns or self.separator == " " or "#" in text or "//" in text:
             return None
         text = text.replace(f"{self.separator} ", self.separator) if " " in text else text
-        raw, width = np.frombuffer(f"{text}..".encode(), np.uint8), len(self.header.cells)
+        raw, width = np.frombuffer(text.encode(), np.uint8), len(self.header.cells)
         is_newline = raw == ord("\n")
         ends, count = np.flatnonzero(is_newline | (raw == ord(self.separator))), np.count_nonzero(is_newline)
         if len(ends) != count * width or not is_newline[ends[width - 1 :: width]].all():
             return None
         starts = np.concatenate([[0], ends[:-1] + 1])
+        # Quotes elsewhere than around the numbers could hide separators.
+        quoted = sum(raw[starts[column]] == ord('"') for column in self.columns)
+        if np.count_nonzero(raw == ord('"')) != 2 * quoted * count:
+            return None
         numbers = {}
         for column, targets in self.columns.items():
             values = _values(raw, starts[column::width], ends[column::width])
@@ -116,13 +126,19 @@ class Layout:
 
 
 def _values(raw: Bits, starts: NDArray[np.intp], ends: NDArray[np.intp]) -> NDArray[np.uint64] | None:
-    """The numbers in these cells, if all have the notation of the first."""
-    prefix, base, most = next(
-        form for form in _NOTATIONS if raw[starts[0] :][:2].tobytes().startswith(form[0])
-    )
-    if any((raw[starts + at] != byte).any() for at, byte in enumerate(prefix)):
+    """The numbers in these cells, if all are written like the first."""
+    form = _CELL.fullmatch(raw[starts[0] : ends[0]].tobytes())
+    if not form:
         return None
-    lengths = ends - starts - len(prefix)
+    before, prefix, after = form["before"], form["prefix"], form["after"]
+    base, most = _NOTATIONS[prefix]
+    if prefix and form["decimals"]:
+        return None
+    starts, ends = starts + len(before), ends - len(after)
+    for places, text in ((starts - len(before), before), (ends, after)):
+        if any((raw.take(places + at, mode="clip") != byte).any() for at, byte in enumerate(text)):
+            return None
+    lengths = ends - starts
     shortest, longest = lengths.min(), lengths.max()
     if shortest < 1 or longest > most:
         return None
@@ -141,8 +157,11 @@ def _values(raw: Bits, starts: NDArray[np.intp], ends: NDArray[np.intp]) -> NDAr
 
 
 def _number(cell: str, width: int) -> int:
-    # 1.000 is a thousand in much of the world, which matters where a thousand would fit.
-    text = cell if _THOUSANDS.fullmatch(cell) and int(re.sub("[.,]", "", cell)) >> width == 0 else plain(cell)
+    text = plain(cell)
+    if _THOUSANDS.fullmatch(cell) and 1000 * int(text) >> width == 0:
+        text = cell  # In much of the world 1.000 is a thousand, and a thousand would fit.
+    elif (form := _EXPONENT.fullmatch(text)) and int(form[2]) <= min(len(form[1]), 14):
+        text = str(float(text)).removesuffix(".0")  # As numpy.savetxt writes it, with every digit.
     if text in BIT_WORDS:
         return BIT_WORDS[text]
     if _NUMBER.fullmatch(text) and int(text, 0) >> width == 0:

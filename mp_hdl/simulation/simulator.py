@@ -132,7 +132,7 @@ class Simulator:
             edges = prod(rows) if ticks else prod(rows) * network.interval + network.require_latency()
             self._work_left -= max(0, edges - 3) * (network.connections + 10 * len(network.neurons) + 30)
             if self._work_left < 0:
-                self._use("fast")
+                self._use("fast", thrifty=True)
                 self._work_left = None
 
 

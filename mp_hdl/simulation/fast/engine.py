@@ -1,6 +1,6 @@
 """Chooses how to run each batch of rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -16,8 +16,8 @@ from .segments import Segments, advance_stateless, lane_state
 
 
 class FastEngine:
-    def __init__(self, network: Network) -> None:
-        self._host = Host.detect()
+    def __init__(self, network: Network, *, thrifty: bool = False) -> None:
+        self._host, self._thrifty = Host.detect(), thrifty
         with collector_paused():
             self._lowering = Lowering(with_delay_neurons(network))
         self._prepared = lru_cache(maxsize=4)(self._prepare)
@@ -32,7 +32,7 @@ class FastEngine:
     ) -> tuple[Methods, Segments] | None:
         with collector_paused():
             program = self._lowering.program(watched, latency, interval)
-            methods = Methods(self._host, program) if program else None
+            methods = Methods(self._host, program, self._thrifty) if program else None
         return (methods, Segments(methods)) if methods else None
 
 
@@ -50,7 +50,9 @@ class _Streams:
             return
         if not rows[0].flags.c_contiguous:
             rows = np.ascontiguousarray(rows)
-        if not methods.program.init and rows.flags.c_contiguous and results.flags.c_contiguous:
+        if not methods.may_slice(streams, steps):
+            self._in_turn(rows, results, methods.advance_serially)
+        elif not methods.program.init and rows.flags.c_contiguous and results.flags.c_contiguous:
             total = streams * steps
             advance_stateless(methods, rows.reshape(total, inputs), results.reshape(total, results.shape[2]))
         elif streams > 64 or (
@@ -58,7 +60,7 @@ class _Streams:
         ):
             self._together(rows, results)
         else:
-            self._in_turn(rows, results)
+            self._in_turn(rows, results, self._segments.advance)
 
     def _together(self, rows: Bits, results: Bits) -> None:
         lanes = self._methods.lanes
@@ -68,9 +70,9 @@ class _Streams:
         jobs = [(state, *part) for state, part in zip(states, parts, strict=True)]
         self._state = np.hstack(self._methods.slices.advance_all(jobs))
 
-    def _in_turn(self, rows: Bits, results: Bits) -> None:
+    def _in_turn(self, rows: Bits, results: Bits, advance: Callable[[Bits, Bits, Bits], None]) -> None:
         for stream in range(len(rows)):
             byte, bit = self._state[:, stream // 8], stream % 8
             state = lane_state(self._state, stream)
-            self._segments.advance(state, rows[stream], results[stream])
+            advance(state, rows[stream], results[stream])
             byte ^= (byte >> bit & 1 ^ state) << bit

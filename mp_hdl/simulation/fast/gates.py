@@ -13,10 +13,10 @@ from ..engines import Bits
 from . import jit
 from .gate_kernels import choice_kernel, decision_diagram, small_gate_kernel, step_kernel
 from .program import SMALL_FANIN, Program, Shape
-from .sums import with_shared_sums
+from .sums import Node, with_shared_sums
 from .wide import TOGETHER, WideTable, wide_gate_kernel
 
-_MOST_SHAPES = 48  # Each takes a few milliseconds to compile.
+_FEWEST_SHAPES, _MOST_SHAPES = 48, 192  # Each takes a few milliseconds to compile.
 _SMALL_WEIGHT = 64
 _MOST_CHOICES = 40
 _BY_CHOICES, _WIDE = -1, -2
@@ -49,11 +49,12 @@ class GateTables:
 
     def _kinds(self, nodes: list[Node]) -> dict[Shape, int]:
         counts = Counter(node.shape for node in nodes if len(node.sources) <= SMALL_FANIN and not node.is_sum)
-        small = [
-            shape for shape, _ in counts.most_common() if all(abs(w) <= _SMALL_WEIGHT for w in shape.weights)
-        ]
-        self.shapes = small[:_MOST_SHAPES]
-        kinds = {shape: _BY_CHOICES for shape in small if len(decision_diagram(shape)[0]) <= _MOST_CHOICES}
+        small = [shape for shape in counts if all(abs(w) <= _SMALL_WEIGHT for w in shape.weights)]
+        sizes = {shape: len(decision_diagram(shape)[0]) for shape in small}
+        small.sort(key=lambda shape: -counts[shape] * sizes[shape])
+        busy = sum(counts[shape] * sizes[shape] > _MOST_CHOICES for shape in small)
+        self.shapes = small[: min(max(busy, _FEWEST_SHAPES), _MOST_SHAPES)]
+        kinds = {shape: _BY_CHOICES for shape in small if sizes[shape] <= _MOST_CHOICES}
         return kinds | {shape: kind for kind, shape in enumerate(self.shapes)}
 
     def _items(self, kind: int, nodes: list[Node]) -> list[list[int]]:

@@ -12,13 +12,23 @@ from .program import Program
 from .slices import CALL_CYCLES, Slices, step_cycles
 
 _CALL_BYTES = 1 << 18
+_COMPILE_CYCLES, _SHAPE_CYCLES = 2e8, 1e7
 
 
 class Methods:
-    def __init__(self, host: Host, program: Program) -> None:
+    """A `thrifty` one compiles the slices only once they would have saved the time that takes."""
+
+    def __init__(self, host: Host, program: Program, thrifty: bool) -> None:
         self.program, self._host = program, host
         self.lanes = 8 * host.vector_bytes
         self._gates = GateTables(program)
+        self._unpaid = thrifty * (_COMPILE_CYCLES + _SHAPE_CYCLES * len(self._gates.shapes))
+
+    def may_slice(self, streams: int, steps: int) -> bool:
+        """Takes note of work to come."""
+        if self._unpaid > 0:
+            self._unpaid -= streams * self.serial_cycles(steps)
+        return self._unpaid <= 0
 
     @cached_property
     def slices(self) -> Slices:

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 
 import numpy as np
 
@@ -33,9 +33,11 @@ class Slices:
         self.lanes = 8 * self._width
         self._code = GateCode(host, tables, self._width)
         self._cycles = step_cycles(host, tables, self.lanes)
-        ports = max(tables.program.inputs, len(tables.program.outputs), 1)
-        self._slab = max(1, min(_SLAB_COLUMNS // ports, int(CALL_CYCLES / self._cycles)))
-        self._slab_bytes = (self._slab * ports + self._width) * self._width
+        # The steps whose inputs are packed at once, and those whose outputs are unpacked at once.
+        ports = max(1, len(tables.program.outputs)), max(1, tables.program.inputs)
+        most = int(CALL_CYCLES / self._cycles)
+        self._output_steps, self._input_steps = (max(1, min(_SLAB_COLUMNS // count, most)) for count in ports)
+        self._slab_bytes = (max(_SLAB_COLUMNS, *ports) + 2 * self._width) * self._width
         [self._transpose] = jit.addresses(host, [(tile_kernel,)])
         self._idle: list[tuple[GateMemory, Bits]] = []  # New memory costs more than a short run.
 
@@ -53,16 +55,17 @@ class Slices:
             memory, buffers = GateMemory(self._code), jit.aligned(3, self._slab_bytes)
         inputs, outputs, tiles = (buffer.ctypes.data for buffer in buffers)
         memory.set_state(state)
-        for start in range(0, rows.shape[1], self._slab):
-            if stop and stop.is_set():
-                break
-            slab = rows[:, start : start + self._slab]
-            self._pack(slab, inputs, tiles)
-            memory.step(inputs, outputs, slab.shape[1])
+        step_bytes = self._width * len(self._code.tables.program.outputs)
+        for start in range(0, rows.shape[1], self._output_steps):
+            steps = slice(start, start + self._output_steps)
+            for done in range(0, min(self._output_steps, rows.shape[1] - start), self._input_steps):
+                if stop and stop.is_set():
+                    raise CancelledError
+                slab = rows[:, steps][:, done : done + self._input_steps]
+                self._pack(slab, inputs, tiles)
+                memory.step(inputs, outputs + done * step_bytes, slab.shape[1])
             if results is not None:
-                self._unpack(
-                    results[:, start : start + self._slab], outputs, tiles, results.size > _CACHE_BYTES
-                )
+                self._unpack(results[:, steps], outputs, tiles, results.size > _CACHE_BYTES)
         state = memory.state()
         self._idle.append((memory, buffers))
         return state

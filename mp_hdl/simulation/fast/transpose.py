@@ -2,7 +2,7 @@
 
 Packing merges each eight streams into one row of bytes, and then transposes those rows a square tile at a
 time. Unpacking undoes both. A stream is `columns` bytes, which must be at least one vector; its last vector
-overlaps the one before. `tiles` has room for a tile for each vector of a stream.
+overlaps the one before. `tiles` has room for a tile for each vector of a stream, and one more.
 """
 
 from collections.abc import Iterator
@@ -26,7 +26,12 @@ def pack_kernel(k: Kernel) -> Value:
         seen.value |= reduce(or_, vectors)
         merged.store(reduce(or_, (vector << bit for bit, vector in enumerate(vectors))))
     with k.loop(columns, width) as offset:
-        k.call(transpose, tiles + offset * width, words + offset.at_most(columns - width) * width)
+        k.call(
+            transpose,
+            tiles + (offset + width) * width,
+            tiles,
+            words + offset.at_most(columns - width) * width,
+        )
     wrong = (seen.value & ~0x01010101).compare("!=", 0)
     return k.intrinsic(f"llvm.vector.reduce.or.v{width // 4}i1", wrong.type.element, wrong).cast("zext", I64)
 
@@ -36,7 +41,12 @@ def unpack_kernel(k: Kernel, past_cache: bool) -> Value:
     array, stride, streams, columns, words, tiles, transpose = k.arguments(7)
     width = k.host.vector_bytes
     with k.loop(columns, width) as offset:
-        k.call(transpose, words + offset.at_most(columns - width) * width, tiles + offset * width)
+        k.call(
+            transpose,
+            words + offset.at_most(columns - width) * width,
+            tiles,
+            tiles + (offset + width) * width,
+        )
     with _eights(k, array, stride, streams, columns, tiles, prefetch=not past_cache) as (places, merged):
         bits = merged.load(Vector(I32, width // 4))
         # Places past the last stream are the last stream's, so it must be written after them.
@@ -49,9 +59,8 @@ def unpack_kernel(k: Kernel, past_cache: bool) -> Value:
 
 def tile_kernel(k: Kernel) -> Value:
     """Transposes a square of bytes: two deals, whose radices multiply to its side."""
-    source, target = k.arguments(2)
+    source, halfway, target = k.arguments(3)
     width = k.host.vector_bytes
-    halfway = k.emit("alloca", Vector(I8, width), width).cast("ptrtoint", I64)
     _deal(k, _RADICES[width][0], source, halfway)
     _deal(k, _RADICES[width][1], halfway, target)
     return target
@@ -84,4 +93,4 @@ def _eights(
             column = offset.at_most(columns - width)
             for start in starts * prefetch:
                 k.prefetch(start + (column + stride * 8))
-            yield [start + column for start in starts], tiles + (offset + (first >> 3)) * width
+            yield [start + column for start in starts], tiles + (offset + width + (first >> 3)) * width
