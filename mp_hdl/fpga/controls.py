@@ -71,43 +71,53 @@ class Sampler(wiring.Component):
     ----------
     once : the bits that are 1 for one sample a press. The others stay 1 while they are held.
     parted : the bits that are 0 for at least one sample between two presses
+    queued : false where `take` is always 1, so that no press has to wait
 
     Members
     -------
-    levels, pressed : In(width). `pressed` is 1 in the cycle before `levels` rises.
-    take : In(1). Moves to the next sample.
+    levels : In(width)
+    take : In(1). Moves to the next sample, which has the presses of three cycles ago and before.
     sample : Out(width)
     full : Out(1). A sample must be taken before the next press.
     """
 
-    def __init__(self, width: int, *, once: int, parted: int) -> None:
-        self._once, self._parted = Const(once, width), Const(parted, width)
-        members = {"levels": In(width), "pressed": In(width), "take": In(1)}
-        super().__init__(members | {"sample": Out(width), "full": Out(1)})
+    def __init__(self, width: int, *, once: int, parted: int, queued: bool) -> None:
+        self._once, self._parted, self._queued = Const(once, width), Const(parted, width), queued
+        super().__init__({"levels": In(width), "take": In(1), "sample": Out(width), "full": Out(1)})
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         width = len(self.sample)
-        held = self.levels & ~self._once
-        # The presses that no sample has had yet, and the buttons that were held meanwhile.
-        waiting, beside = Signal(width), Signal(width)
+        before = Signal(width, reset_less=True)
+        m.d.sync += before.eq(self.levels)
+        rising = self.levels & ~before
+        if not self._queued:
+            m.d.sync += self.sample.eq(rising | (self.levels & ~self._once))
+            return m
+
+        # `waiting` are the presses that no sample has had yet, and `beside` the buttons held meanwhile.
+        pressed, held, waiting, beside = (Signal(width) for _ in range(4))
+        m.d.sync += [pressed.eq(rising), held.eq(before & self.levels & ~self._once)]
         m.submodules.queue = queue = SyncFIFO(width=2 * width, depth=_QUEUED_PRESSES)
-        oldest = Signal(2 * width)
-        m.d.comb += oldest.eq(Mux(queue.r_rdy, queue.r_data, Cat(waiting, beside | held)))
+        oldest = Mux(queue.r_rdy, queue.r_data, Cat(waiting, beside | held))
+        presses, others = oldest[:width], oldest[width:]
 
-        still_one = oldest[:width] & self.sample & self._parted
-        consumed = self.take & ~still_one.any()
-        with m.If(consumed):
-            m.d.sync += self.sample.eq(oldest[:width] | oldest[width:])
-        with m.Elif(self.take):
-            m.d.sync += self.sample.eq(oldest[width:] & ~oldest[:width])
-
+        # Fast clocks need the decisions made a cycle ahead, so the presses also wait while they change.
+        put_off, ended = Signal(), Signal()
+        consumed = self.take & ~put_off
         taken = consumed & ~queue.r_rdy
-        ended = self.pressed.any() & (waiting & ~self.levels).any()
-        m.d.comb += [queue.w_data.eq(Cat(waiting, beside)), queue.w_en.eq(ended & ~taken)]
+        changing = rising.any() | pressed.any() | (consumed & queue.r_rdy)
+        m.d.sync += put_off.eq(changing | (presses & self.sample & self._parted).any())
+        m.d.sync += ended.eq(rising.any() & (waiting & ~before).any() & ~taken & ~ended)
+
+        m.d.comb += [queue.w_data.eq(Cat(waiting, beside)), queue.w_en.eq(ended)]
         m.d.comb += [queue.r_en.eq(consumed), self.full.eq(~queue.w_rdy)]
-        with m.If(taken | ended):
-            m.d.sync += [waiting.eq(self.pressed), beside.eq(Mux(self.pressed.any(), held, 0))]
-        with m.Elif(self.pressed.any()):
-            m.d.sync += [waiting.eq(waiting | self.pressed), beside.eq(beside | held)]
+        with m.If(self.take):
+            m.d.sync += self.sample.eq(Mux(put_off, others & ~presses, others | presses))
+        with m.If(taken):
+            m.d.sync += [waiting.eq(0), beside.eq(0)]
+        with m.Elif(ended):
+            m.d.sync += [waiting.eq(pressed), beside.eq(held)]
+        with m.Elif(pressed.any()):
+            m.d.sync += [waiting.eq(waiting | pressed), beside.eq(beside | held)]
         return m

@@ -41,13 +41,13 @@ class Transceiver(wiring.Component):
         line, before = Signal(init=1), Signal(init=1)
         m.submodules.synchronizer = FFSynchronizer(self.rx, line, init=1)
         timer = Signal(signed(self._cycles.bit_length() + 1))
-        middle = timer[-1]
-        bits = Signal(4)
+        middle, bits = Signal(), Signal(4)
         m.d.sync += [before.eq(line), self.bit_done.eq(0), self.byte_done.eq(0)]
-        m.d.sync += timer.eq(Mux(middle, self._cycles - 2, timer - 1))
+        m.d.sync += timer.eq(Mux(timer[-1], self._cycles - 2, timer - 1))
+        m.d.sync += middle.eq(timer == self._cycles - self._cycles // 2)
         with m.FSM():
             with m.State("idle"):
-                m.d.sync += [timer.eq(self._cycles // 2 - 2), bits.eq(0)]
+                m.d.sync += [timer.eq(self._cycles - 2), bits.eq(0)]
                 with m.If(before & ~line):
                     m.next = "start"
             with m.State("start"):

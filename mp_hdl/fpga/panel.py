@@ -48,24 +48,26 @@ class Panel(wiring.Component):
         m.submodules.debouncer = debouncer = Debouncer(width + 2, self._debounce)
         m.d.comb += debouncer.contacts.eq(Cat(self.inputs, self.step, self.reset))
         m.d.comb += debouncer.at_once.eq(~age[-1])
-        latest, levels, pressed = debouncer.levels, Signal(width + 1), Signal(width + 1)
-        before, reset = Signal(width + 1), Signal(init=1)
-        m.d.sync += [before.eq(latest), levels.eq(before), pressed.eq(latest & ~before)]
-        m.d.sync += reset.eq(latest[-1] | ~age[-1])
+        levels, step, reset = debouncer.levels[:width], debouncer.levels[width], Signal(init=1)
+        m.d.sync += reset.eq(debouncer.levels[-1] | ~age[-1])
 
         # With a step button, a press before each step is how one gives a run of 1s.
-        parted = ~self._once if self._period else 0
-        sampler = Sampler(width, once=self._once, parted=parted % (1 << width))
+        parted = ~self._once % (1 << width) if self._period else 0
+        queued = (self._period, self._network.interval) != (1, 1)
+        sampler = Sampler(width, once=self._once, parted=parted, queued=queued)
         m.submodules.sampler = ResetInserter(reset)(sampler)
         m.submodules.stepped = stepped = SteppedNetwork(self._network)
-        m.d.comb += [sampler.levels.eq(levels), sampler.pressed.eq(pressed)]
-        m.d.comb += [sampler.take.eq(stepped.tick & stepped.first), stepped.inputs.eq(sampler.sample)]
-        m.d.comb += stepped.reset.eq(reset)
+        m.d.comb += [sampler.levels.eq(levels), sampler.take.eq(stepped.tick & stepped.first)]
+        m.d.comb += [stepped.inputs.eq(sampler.sample), stepped.reset.eq(reset)]
 
-        due = pressed[-1]
         if self._period:
             m.submodules.divider = divider = Divider(self._period)
             due = divider.pulse
+        else:
+            # The step is delayed until the sampler has a press that came with it.
+            history = Signal(3)
+            m.d.sync += history.eq(Cat(step, history))
+            due = history[1] & ~history[2]
         # A full queue brings the next ticks forward, so that no press is lost.
         m.d.sync += stepped.tick.eq(1 if self._period == 1 else (due | sampler.full) & ~stepped.tick)
 

@@ -29,7 +29,8 @@ class Hands:
             self.seen.append(self._ctx.get(self._panel.outputs))
         return self.seen[-1]
 
-    def set(self, inputs):
+    def set(self, inputs, step=0):
+        self._ctx.set(self._panel.step, step)
         self._ctx.set(self._panel.inputs, inputs)
 
     async def move(self, contact, level):
@@ -146,6 +147,31 @@ def test_design_that_finds_edges_itself_sees_a_release_between_presses():
     async def _(hands):
         await hands.tap(*[0] * 7)
         assert await hands.wait(4000) == 7
+
+
+@pytest.mark.parametrize("period", [2, 3, 37, 101])
+def test_no_timing_of_a_press_against_a_tick_loses_or_repeats_it(period):
+    net = Builder("two", ["a", "b"])
+    for name in net.inputs:
+        net.output(f"count_{name}", net.part(f"{name}s", mp_hdl.load("counter:6"), c=name)["q"])
+    rng = random.Random(period)
+
+    @operate(net.build(latency=7), period, once=["a", "b"])
+    async def _(hands):
+        before, counts = 0, [0, 0]
+        for _ in range(90):
+            hands.set(now := rng.randrange(4))
+            counts = [count + ((now & ~before) >> bit & 1) for bit, count in enumerate(counts)]
+            before = now
+            await hands.wait(rng.randint(18, 26))
+        assert await hands.wait(14 * period + STEADY) == counts[0] | counts[1] << 6
+
+
+def test_press_that_comes_with_the_step_is_in_that_step():
+    @operate("d-flip-flop", None)
+    async def _(hands):
+        hands.set(1, step=1)
+        assert await hands.wait(2 * STEADY) == 1
 
 
 def test_step_button_gives_one_tick_a_press():
