@@ -51,7 +51,9 @@ def test_every_plan_behaves_as_the_table_does(seed):
     machine = parse(text, "machine")
     plans, networks = list(terms.plans(machine)), []
     for cycle, finish in ((False, schedule.at_full_rate), (True, schedule.in_cycle_timing)):
-        networks += map(finish, machines._recurrences(machine, plans, Options(), cycle=cycle))
+        networks += (
+            finish(layout.recurrence(machine, Options())) for layout in machines.layouts(plans, cycle=cycle)
+        )
     assert len(networks) >= 12
     check_against_text(networks, text)
 

@@ -144,10 +144,11 @@ OPTIONAL_RUN = "".join(f"{word[0]}?" for word in WORDS)
         ("x(a?b?){500}y", 1020, 6000, "xyxabbayxcy"),
         ("x(^|a){1000}y", 1010, 2100, "xaay"),
         (f"<({'|'.join(WORDS)})*>", 4100, 10_000, f"<><{WORDS[3]}{WORDS[900]}><{WORDS[1][1:]}>"),
-        (f"<{OPTIONAL_RUN}>", 2000, 30_000, f"<><{WORDS[0][0]}{WORDS[999][0]}><1>"),
+        (f"<{OPTIONAL_RUN}>", 1200, 30_000, f"<><{WORDS[0][0]}{WORDS[999][0]}><1>"),
+        (f"x(<{OPTIONAL_RUN}>)+y", 1200, 30_000, "x<><zebra>yx<1>y"),
         (f"<({OPTIONAL_RUN})*>", 20, 100, "<><zebra><1>"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_size_is_linear(pattern, neurons, connections, text, timing):
     network = load(f"regex:{pattern}", timing=timing)
@@ -157,7 +158,8 @@ def test_size_is_linear(pattern, neurons, connections, text, timing):
 
 
 def test_wide_junctions_keep_the_language(tmp_path):
-    patterns = ["^c" + "a?b?" * 30 + "c", "(?m)" + r"a?\n?" * 30 + "^b", "c(a|bc){1,60}(b|ca)"]
+    run = "".join(f"\\x{byte:02x}?" for byte in range(5, 110))
+    patterns = [f"^c{run}c", f"(?m){run}^b", "c(a|bc){1,60}(b|ca)", "c" + "a?b?(?:ab)*" * 3 + "c"]
     texts = [b"cacbcca\nb", b"ccabcab\na", b"cbac\n\nbab"]
     for timing in TIMINGS:
         network = load(pattern_file(tmp_path, patterns), timing=timing)
@@ -172,7 +174,7 @@ def test_thousands_of_patterns_share_decoders_and_beginnings(tmp_path):
     assert len(network.neurons) < 7000
     found = answers(network, byte_rows(f"{WORDS[7]}s{WORDS[999]}42".encode()))
     hits = {(at, bit) for at, row in enumerate(found) for bit, value in enumerate(row) if value}
-    assert hits == {(6, 14), (13, 1009), (14, 1009)}
+    assert hits == {(6, 14), (13, 1999), (14, 1999)}
 
 
 def test_a_bounded_fan_in_keeps_the_full_rate_if_the_loops_allow(caplog):
@@ -268,3 +270,14 @@ def test_damaged_files_give_a_result_or_a_located_error(tmp_path_factory, pieces
     else:
         patterns = [line for line in path.read_text(encoding="utf-8").split("\n") if line]
         check_against_re(network, patterns, [b"aab0 ,b"])
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_runs_of_optional_parts(seed):
+    rng = random.Random(seed)
+    run = "".join(
+        rng.choices(["a?", "b?", "(ab)?", "a*", "(^|b)?", "^", "b"], [4, 4, 2, 1, 1, 0.3, 0.5], k=7)
+    )
+    pattern = rng.choice(["c{}c", "{}c", "^{}", "c({}c)+a"]).format(run)
+    texts = [b"c" + text + b"ca" for text in random_texts(rng, 40, 5, b"aaabbbc")]
+    check_against_re(load(f"regex:{pattern}"), [pattern], texts + [text[1:] + b"c" for text in texts])

@@ -1,9 +1,12 @@
 """From a state machine to a network: the smallest of several plans, with a neuron for each term."""
 
+import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
+from operator import itemgetter
+from typing import NamedTuple
 
 from ...machine import StateMachine
 from ...network import Network, Source
@@ -20,69 +23,103 @@ from .terms import Decoded, Plan, Term, plans
 _CONNECTIONS_PER_NEURON = 100
 
 
-def machine_network(machine: StateMachine, options: Options) -> Network:
-    with step(f"compiling {len(machine.rows):,} rows"):
-        choices = list(plans(machine))
-        network = None if options.timing == "cycle" else _smallest_at_full_rate(machine, choices, options)
-        if network is None:
-            recurrence = min(_recurrences(machine, choices, options, cycle=True), key=_cost)
-            cycle = options.timing == "cycle"
-            network = in_cycle_timing(recurrence) if cycle else at_slower_rate(recurrence, options.max_fanin)
-    machine = machine.copy()
-    return with_source(
-        network, MachineSource("state machine", partial(machine_logic, machine), machine=machine)
-    )
-
-
 @dataclass(frozen=True, kw_only=True)
 class MachineSource(Source):
     machine: StateMachine
 
 
+def machine_network(machine: StateMachine, options: Options) -> Network:
+    machine = machine.copy()
+    with step(f"compiling {len(machine.rows):,} rows"):
+        choices = list(plans(machine))
+        if options.timing == "cycle":
+            network = in_cycle_timing(_with_state_registers(machine, choices, options))
+        else:
+            network = _smallest_at_full_rate(machine, choices, options) or at_slower_rate(
+                _with_state_registers(machine, choices, options), options.max_fanin
+            )
+    logic = partial(machine_logic, machine)
+    return with_source(network, MachineSource("state machine", logic, machine=machine))
+
+
+class Layout(NamedTuple):
+    """The `silent` state has no neurons: the machine is in it when all the others are off.
+
+    With `cycle`, a register holds each state. Otherwise the terms that lead to it do.
+    """
+
+    plan: Plan
+    silent: int | None
+    cycle: bool
+
+    @property
+    def terms(self) -> list[Term]:
+        return [term for term in self.plan.terms if term.outputs or term.target not in (None, self.silent)]
+
+    def least_cost(self) -> int:
+        """The cost of the terms and their links alone."""
+        terms = self.terms
+        entering = Counter(term.target for term in terms if term.target not in (None, self.silent))
+        holders = Counter(entering.keys()) if self.cycle else entering
+        cost, total = _CONNECTIONS_PER_NEURON * len(terms), holders.total()
+        for term in terms:
+            own = sum(holders[state] for state in term.states)
+            cost += total - own if self.tests_the_others(term.states) else own
+        return cost
+
+    def tests_the_others(self, states: Sequence[int]) -> bool:
+        return self.silent in states or len(states) == len(self.plan.states)
+
+    def recurrence(self, machine: StateMachine, options: Options) -> Recurrence:
+        # Behind decoders the loop starts late, which its own initial values cannot express.
+        late_start = bool(options.max_fanin) or isinstance(self.plan.terms[0].condition, Decoded)
+        recurrence = _Assembler(machine, self, late_start).recurrence
+        recurrence.bound(options)
+        return recurrence
+
+
+def layouts(choices: Iterable[Plan], *, cycle: bool) -> Iterator[Layout]:
+    for plan in choices:
+        entered = Counter([0, *(term.target for term in plan.terms if term.target is not None)])
+        for silent in dict.fromkeys([None, 0, entered.most_common(1)[0][0]]):
+            yield Layout(plan, silent, cycle)
+
+
+def _promising(choices: Iterable[Plan], *, cycle: bool) -> list[tuple[int, Layout]]:
+    return sorted(
+        ((layout.least_cost(), layout) for layout in layouts(choices, cycle=cycle)), key=itemgetter(0)
+    )
+
+
 def _smallest_at_full_rate(machine: StateMachine, choices: list[Plan], options: Options) -> Network | None:
-    best, least = None, float("inf")
-    for recurrence in sorted(_recurrences(machine, choices, options, cycle=False), key=_cost):
-        if _cost(recurrence) < least and (network := at_full_rate(recurrence)):
+    best, least = None, math.inf
+    for bound, layout in _promising(choices, cycle=False):
+        if bound < least and (network := at_full_rate(layout.recurrence(machine, options))):
             cost = _CONNECTIONS_PER_NEURON * len(network.neurons) + network.connections
             best, least = (network, cost) if cost < least else (best, least)
     return best
 
 
-def _cost(recurrence: Recurrence) -> int:
-    gates = recurrence.gates.values()
-    return sum(
-        _CONNECTIONS_PER_NEURON + len(gate.any_of or ()) + len(gate.ones) + len(gate.zeros) for gate in gates
-    )
-
-
-def _recurrences(
-    machine: StateMachine, choices: list[Plan], options: Options, *, cycle: bool
-) -> Iterator[Recurrence]:
-    for plan in choices:
-        entered = Counter([0, *(term.target for term in plan.terms if term.target is not None)])
-        # Behind decoders the loop starts late, which its own initial values cannot express.
-        late_start = bool(options.max_fanin) or isinstance(plan.terms[0].condition, Decoded)
-        for silent in (None, *dict.fromkeys([0, entered.most_common(1)[0][0]])):
-            recurrence = _Assembler(machine, plan, silent, cycle, late_start).recurrence
-            recurrence.bound(options)
-            yield recurrence
+def _with_state_registers(machine: StateMachine, choices: list[Plan], options: Options) -> Recurrence:
+    found: dict[int, Recurrence] = {}
+    for bound, layout in _promising(choices, cycle=True):
+        if bound < min(found, default=math.inf):
+            recurrence = layout.recurrence(machine, options)
+            cost = sum(_CONNECTIONS_PER_NEURON + len(gate.sources) for gate in recurrence.gates.values())
+            found.setdefault(cost, recurrence)
+    return found[min(found)]
 
 
 class _Assembler:
-    """The gates of a plan. The `silent` state has no neurons: the machine is in it when all others are off.
+    """Makes the gates of a layout."""
 
-    With `cycle`, a register holds each state. Otherwise the terms that lead to it do.
-    """
-
-    def __init__(
-        self, machine: StateMachine, plan: Plan, silent: int | None, cycle: bool, late_start: bool
-    ) -> None:
+    def __init__(self, machine: StateMachine, layout: Layout, late_start: bool) -> None:
         self.recurrence = recurrence = Recurrence(machine.name, machine.inputs)
-        self.silent = silent
+        self.layout = layout
+        plan, silent, cycle = layout
         terms = {
             recurrence.declare("set" if term.target is None else f"to_{plan.states[term.target]}"): term
-            for term in plan.terms
-            if term.outputs or term.target not in (None, silent)
+            for term in layout.terms
         }
         entering: list[list[Signal]] = [[] for _ in plan.states]
         setting: list[list[Signal]] = [[] for _ in machine.outputs]
@@ -119,7 +156,7 @@ class _Assembler:
         return Gate(states.any_of, test.ones, states.zeros + test.zeros, exclusive=True)
 
     def _in_states(self, states: tuple[int, ...]) -> Gate:
-        if self.silent in states or len(states) == len(self.holders):
+        if self.layout.tests_the_others(states):
             others = sorted(set(range(len(self.holders))) - set(states))
             return Gate(zeros=tuple(signal for state in others for signal in self.holders[state]))
         return Gate(tuple(signal for state in states for signal in self.holders[state]))

@@ -11,6 +11,15 @@ Inputs = TypeVar("Inputs", int, frozenset[Cube])
 Moves = Mapping[tuple[int, int], Inputs]
 
 
+def renumbered(moves: Moves[Inputs], numbers: Sequence[int]) -> Moves[Inputs]:
+    """The moves with each next state replaced by its number, joined where they become equal."""
+    joined: dict[tuple[int, int], Inputs] = {}
+    for (target, outputs), inputs in moves.items():
+        key = numbers[target], outputs
+        joined[key] = joined[key] | inputs if key in joined else inputs
+    return joined
+
+
 def representatives(machine: Sequence[Moves[Inputs]]) -> list[int]:
     """For each state, the first state that is equivalent to it.
 
@@ -22,23 +31,13 @@ def representatives(machine: Sequence[Moves[Inputs]]) -> list[int]:
         for target, _ in moves:
             entering[target].add(state)
     block_of, blocks = [0] * len(machine), [set(range(len(machine)))]
-    changed = set(blocks[0])
+    changed: set[int] = set(blocks[0])
     while changed:
         parts: dict[int, dict[object, set[int]]] = {}
         for state in changed:
             behaviour = frozenset(renumbered(machine[state], block_of).items())
             parts.setdefault(block_of[state], {}).setdefault(behaviour, set()).add(state)
-        changed = set()
-        for block in parts:
-            for part in parts[block].values():
-                blocks[block] -= part
-            by_size = sorted([blocks[block], *parts[block].values()], key=len)
-            blocks[block] = by_size.pop()
-            for part in filter(None, by_size):
-                for state in part:
-                    block_of[state] = len(blocks)
-                    changed |= entering[state]
-                blocks.append(part)
+        changed = {source for state in _split(blocks, block_of, parts) for source in entering[state]}
     first = [min(block) for block in blocks]
     return [first[block] for block in block_of]
 
@@ -50,10 +49,17 @@ def minimised(machine: Sequence[Moves[Inputs]], same: Sequence[int]) -> tuple[li
     return list(numbers), [renumbered(machine[state], renumbering) for state in numbers]
 
 
-def renumbered(moves: Moves[Inputs], numbers: Sequence[int]) -> Moves[Inputs]:
-    """The moves with each next state replaced by its number, joined where they become equal."""
-    joined: dict[tuple[int, int], Inputs] = {}
-    for (target, outputs), inputs in moves.items():
-        key = numbers[target], outputs
-        joined[key] = joined[key] | inputs if key in joined else inputs
-    return joined
+def _split(
+    blocks: list[set[int]], block_of: list[int], parts: dict[int, dict[object, set[int]]]
+) -> list[int]:
+    """Take these parts out of their blocks, and return the states whose block has a new number."""
+    moved: list[int] = []
+    for block, by_behaviour in parts.items():
+        blocks[block].difference_update(*by_behaviour.values())
+        *smaller, blocks[block] = sorted([blocks[block], *by_behaviour.values()], key=len)
+        for part in filter(None, smaller):
+            for state in part:
+                block_of[state] = len(blocks)
+            moved += part
+            blocks.append(part)
+    return moved

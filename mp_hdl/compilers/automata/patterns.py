@@ -67,7 +67,7 @@ def simplified(pattern: Pattern) -> Pattern:
             return _choice(map(simplified, options))
         case Repeat(body, least, most):
             body = simplified(body)
-            least = 0 if _may_be_empty(body) else least
+            least = 0 if may_be_empty(body) else least
             if most is None:
                 return Repeat(_round(body) if least <= 1 else body, least, None)
             if isinstance(body, Repeat) and body.least == 0 and most:
@@ -92,17 +92,17 @@ def _choice(options: Iterable[Pattern]) -> Pattern:
 def _round(body: Pattern) -> Pattern:
     """The least that one round of a loop must do: `(a?b*)*` is `(a|b)*`."""
     match body:
-        case Choice(parts) | Chain(parts) if isinstance(body, Choice) or _may_be_empty(body):
+        case Choice(parts) | Chain(parts) if isinstance(body, Choice) or may_be_empty(body):
             return _choice(map(_round, parts))
         case Repeat(inner, least, most) if least <= 1 and most != 0:
             return _round(inner)
     return body
 
 
-def _may_be_empty(pattern: Pattern) -> bool:
+def may_be_empty(pattern: Pattern) -> bool:
     match pattern:
         case Chain(items):
-            return all(map(_may_be_empty, items))
+            return all(map(may_be_empty, items))
         case Choice(options):
-            return any(map(_may_be_empty, options))
+            return any(map(may_be_empty, options))
     return isinstance(pattern, Repeat) and pattern.least == 0

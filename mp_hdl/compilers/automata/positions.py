@@ -10,13 +10,25 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...errors import InputError
-from .patterns import ANY_BYTE, ANYWHERE, TEXT_START, Anchor, Byte, Chain, Choice, Pattern, Repeat, simplified
+from .patterns import (
+    ANY_BYTE,
+    ANYWHERE,
+    TEXT_START,
+    Anchor,
+    Byte,
+    Chain,
+    Choice,
+    Pattern,
+    Repeat,
+    may_be_empty,
+    simplified,
+)
 
 NOWHERE, EVERYWHERE, START = range(3)
 
 # A junction with more sources than this stays a neuron of its own, if several nodes read it.
 _WIDEST_DISSOLVED = 48
-MAX_LINKS = 5_000_000
+MAX_LINKS = 3_000_000
 
 
 @dataclass(slots=True)
@@ -100,8 +112,18 @@ class _Graph:
 
     def _chain(self, items: Iterable[Pattern], entry: int) -> tuple[int, int]:
         ended, empty = NOWHERE, ANYWHERE
+        # In a run of optional items, what may reach an earlier twin of an item need not reach the item.
+        run: list[int] = []
+        twins: dict[str, int] = {}
         for item in items:
-            item_ended, item_empty = self.walk(item, self.join(ended, self.only_after(entry, empty)))
+            text = repr(item) if may_be_empty(item) else ""
+            sources = run[twins[text] :] if text in twins else [ended, self.only_after(entry, empty)]
+            item_ended, item_empty = self.walk(item, self.join(*sources))
+            if text:
+                twins[text] = len(run)
+                run.append(item_ended)
+            elif run:
+                run, twins = [], {}
             skipping = NOWHERE if item_empty == TEXT_START else self.only_after(ended, item_empty)
             ended, empty = self.join(item_ended, skipping), empty & item_empty
         return ended, empty
@@ -138,6 +160,7 @@ class _Flattener:
     def __init__(self, graph: _Graph, junctions_in_loops: bool) -> None:
         self.graph = graph
         self.kept = self._wide_junctions(set() if junctions_in_loops else graph.looping)
+        self.needs_direct_links = bool(graph.looping) and not junctions_in_loops
         self.steps = 0
 
     def automaton(self, ends: Mapping[str, int]) -> Automaton:
@@ -182,15 +205,15 @@ class _Flattener:
                 fresh = {(source, after) for source in node.sources} - seen
                 seen |= fresh
                 waiting += sorted(fresh)
-        self.spend(len(seen) // 4)
+        self.spend(len(seen) - 1)
         return found
 
     def spend(self, steps: int) -> None:
         self.steps += steps
         if self.steps > MAX_LINKS:
             raise InputError(
-                f"the positions of the patterns may be linked in at most {MAX_LINKS:,} ways, but a long "
-                "run of optional parts inside a repeat needs more in strict timing; use --timing cycle"
+                f"linking the positions must take at most {MAX_LINKS:,} steps, but here very many of them "
+                "may follow very many others" + "; --timing cycle needs fewer" * self.needs_direct_links
             )
 
     def _wide_junctions(self, dissolved: set[int]) -> set[int]:

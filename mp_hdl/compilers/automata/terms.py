@@ -14,12 +14,16 @@ from ...machine import ANY_STATE, StateMachine
 from ..cubes import EVERYTHING, Cover, Cube
 from ..minimise import Function, minimise
 from ..threshold import members
-from .covers import disjoint, meet, rows_of
+from .covers import cubes_of, disjoint, meet, rows_of
 from .minimal import Moves, minimised, renumbered, representatives
 
 # Up to this many inputs, states are compared by their truth tables; past it, by their cubes.
 _MOST_ENUMERATED_INPUTS = 12
-_MOST_MINIMISED_CUBES = 256
+# Past these numbers of cubes, in one cover and in a whole machine, quicker methods take over.
+_MOST_MINIMISED_CUBES = 500
+_MOST_MINIMISED_IN_ALL = 8000
+# How many more cubes than ten for each row it may take to write a table out without overlaps or gaps.
+_SPARE_CUBES = 5000
 
 Cubes = frozenset[Cube]
 
@@ -57,13 +61,15 @@ def plans(machine: StateMachine) -> Iterator[Plan]:
     """Plans for the reachable states. Which is the smallest depends on the machine."""
     names, rules = _reachable(machine)
     split = cache(_split)
-    table = []
+    table, spare = [], _SPARE_CUBES
     for state, own in enumerate(rules):
         # States are numbered by their first use in the rules, so that states of one shape are split once.
         used = dict.fromkeys([state, *(rule.target for rule in own if rule.target is not None)])
         targets = {target: at for at, target in enumerate(used)}
         shape = tuple(_Rule(cube, None if to is None else targets[to], outputs) for cube, to, outputs in own)
-        if (moves := split(shape)) is None:
+        moves = split(shape)
+        spare += 10 * len(own) - sum(map(len, (moves or {}).values()))
+        if moves is None or spare < 0:
             yield Plan(names, _decoded_terms(rules))
             return
         table.append(renumbered(moves, list(targets)))
@@ -94,7 +100,7 @@ def _split(rules: Sequence[_Rule]) -> Moves[Cubes] | None:
     cover = Cover(rule.cube for rule in rules)
     found: dict[tuple[int, int], set[Cube]] = {}
     waiting: list[tuple[Cube, int, int | None, int]] = [(EVERYTHING, cover.all, None, 0)]
-    for _ in range(2000 + 20 * len(rules)):
+    for _ in range(_SPARE_CUBES + 20 * len(rules)):
         if not waiting:
             return {move: frozenset(cubes) for move, cubes in found.items()}
         cube, alive, target, outputs = waiting.pop()
@@ -169,9 +175,10 @@ class _Cutter:
 
     def __init__(self, table: Sequence[Moves[Cubes]]) -> None:
         self.table = table
-        self.fewest = cache(_fewest)
+        self.effort_left = _MOST_MINIMISED_IN_ALL
+        self.fewest = cache(self._fewest)
         self.fewest_apart = cache(self._fewest_apart)
-        self.output_cubes = cache(_output_cubes)
+        self.output_cubes = cache(self._output_cubes)
 
     def rules(self) -> Iterator[list[_Rule]]:
         for moves in self.table:
@@ -222,11 +229,40 @@ class _Cutter:
                 setting.setdefault(cube, {})[state] = outputs
         return terms + [term for item in setting.items() for term in _output_terms(*item)]
 
+    def _affords(self, cubes: int) -> bool:
+        affordable = cubes <= min(_MOST_MINIMISED_CUBES, self.effort_left)
+        self.effort_left -= cubes * affordable
+        return affordable
+
+    def _fewest(self, cubes: Cubes) -> list[Cube]:
+        if len(cubes) > 1 and self._affords(len(cubes)):
+            return minimise([Function(sorted(cubes))])[0]
+        inputs = max(cube.support for cube in cubes).bit_length()
+        if len(cubes) > 1 and inputs <= _MOST_ENUMERATED_INPUTS:
+            return cubes_of(rows_of(cubes, inputs), inputs)
+        return sorted(cubes)
+
     def _fewest_apart(self, cubes: Cubes) -> list[Cube]:
         """For cubes that share no row, as few as can be found that still share none."""
-        if 1 < len(cubes) <= _MOST_MINIMISED_CUBES:
-            return disjoint(self.fewest(cubes), len(cubes)) or sorted(cubes)
-        return sorted(cubes)
+        return disjoint(self.fewest(cubes), min(len(cubes), _MOST_MINIMISED_CUBES)) or sorted(cubes)
+
+    def _output_cubes(self, regions: frozenset[tuple[Cubes, int, int]]) -> dict[Cube, int]:
+        """Cubes and the outputs that each sets, for regions with the outputs that may be set, and must."""
+        functions: dict[tuple[Cubes, Cubes], int] = {}
+        for output in members(reduce(or_, (must for _, _, must in regions))):
+            required = frozenset().union(*(cubes for cubes, _, must in regions if must >> output & 1))
+            allowed = frozenset().union(*(cubes for cubes, may, _ in regions if may >> output & 1))
+            key = required, allowed - required
+            functions[key] = functions.get(key, 0) | 1 << output
+        if self._affords(sum(len(required) for required, _ in functions)):
+            covers = minimise([Function(*map(sorted, key)) for key in functions])
+        else:
+            covers = [self.fewest(required) for required, _ in functions]
+        found: dict[Cube, int] = {}
+        for cover, outputs in zip(covers, functions.values(), strict=True):
+            for cube in cover:
+                found[cube] = found.get(cube, 0) | outputs
+        return found
 
 
 def _tiled(states_by_cube: dict[Cube, list[int]]) -> dict[Cube, list[int]]:
@@ -252,23 +288,3 @@ def _by_target(moves: Moves[Cubes]) -> dict[int, Cubes]:
     for (target, _), cubes in moves.items():
         parts.setdefault(target, []).append(cubes)
     return {target: frozenset().union(*cubes) for target, cubes in parts.items()}
-
-
-def _fewest(cubes: Cubes) -> list[Cube]:
-    return minimise([Function(sorted(cubes))])[0] if len(cubes) > 1 else list(cubes)
-
-
-def _output_cubes(regions: frozenset[tuple[Cubes, int, int]]) -> dict[Cube, int]:
-    """Cubes and the outputs that each sets, given regions with the outputs that may be set and that must."""
-    outputs_by_function: dict[tuple[Cubes, Cubes], int] = {}
-    for output in members(reduce(or_, (must for _, _, must in regions))):
-        required = frozenset().union(*(cubes for cubes, _, must in regions if must >> output & 1))
-        allowed = frozenset().union(*(cubes for cubes, may, _ in regions if may >> output & 1))
-        key = required, allowed - required
-        outputs_by_function[key] = outputs_by_function.get(key, 0) | 1 << output
-    covers = minimise([Function(*map(sorted, key)) for key in outputs_by_function])
-    found: dict[Cube, int] = {}
-    for cover, outputs in zip(covers, outputs_by_function.values(), strict=True):
-        for cube in cover:
-            found[cube] = found.get(cube, 0) | outputs
-    return found
