@@ -10,27 +10,27 @@ examples: mp-hdl sim full-adder
 
 from __future__ import annotations
 
+import shutil
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
-from itertools import chain, count, repeat
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import InputError
 from ..files import refuse_overwrite, replacing
 from ..network import Network
-from ..ports import group_ports
 from ..progress import log, step
 from .design import add_design_arguments, load_design
 
 if TYPE_CHECKING:
+    from ..simulation import Simulator
     from ..simulation.engines import Bits
 
 _ROWS_WITHOUT_INPUTS = 16
 _CHUNK_ROWS = 1 << 16
-_WIDEST_DECIMAL = 64
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -45,6 +45,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--port", help="the board's serial port")
     add("--baud", type=int, metavar="N", help="the board's baud rate")
     add("--ticks", action="store_true", help="rows are clock edges, not samples")
+    add("--wave", action="store_true", help="print a waveform in place of the table")
+    add("--svg", metavar="FILE", help="also draw the waveform")
     add("--vcd", metavar="FILE", help="also write every neuron's waveform")
     add("-o", "--output", metavar="FILE", help="write the CSV here")
 
@@ -52,12 +54,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     import numpy as np
 
+    from ..drawing.table import table_lines
     from ..simulation import Simulator
 
-    for output in (args.output, args.vcd):
-        refuse_overwrite(output, args.design, args.input, args.text_file)
-    if args.output and args.vcd and Path(args.output).resolve() == Path(args.vcd).resolve():
-        raise InputError(f"{args.vcd}: -o and --vcd need different files")
+    _check_files(args)
     network = load_design(args)
     if not args.ticks:
         network.require_latency()
@@ -65,25 +65,48 @@ def run(args: Namespace) -> int:
             log.info("%s has feedback and declares no latency, so rows are ticks.", network.name)
     simulator = Simulator(network, args.engine, port=args.port, baud=args.baud)
     chunks = _stimulus(args, network)
-    if args.vcd:
-        from ..simulation.trace import Trace
-
-        chunks = [np.concatenate(list(chunks))]
-        recorder = Simulator(network) if args.engine == "board" else simulator
-        Trace.record(recorder, chunks[0], ticks=args.ticks).write_vcd(args.vcd)
-    is_truth_table = (args.input, args.text, args.text_file) == (None, None, None)
-    if sys.stdout.isatty() and not args.output:
-        _print_readable(
-            network,
-            simulator.pairs(chunks, ticks=args.ticks),
-            numbered=not is_truth_table or not network.inputs,
-        )
-    elif is_truth_table:
-        pairs = simulator.pairs(chunks, ticks=args.ticks)
-        _write_csv(args.output, [*network.inputs, *network.outputs], map(np.hstack, pairs))
-    else:
-        _write_csv(args.output, network.outputs, simulator.stream(chunks, ticks=args.ticks))
+    pairs, answers = simulator.pairs(chunks, ticks=args.ticks), simulator.stream(chunks, ticks=args.ticks)
+    if args.vcd or args.svg or args.wave:
+        rows = np.concatenate(list(chunks))
+        results = _draw(args, simulator, rows)
+        pairs, answers = iter([(rows, results)]), iter([results])
+    has_stimulus = (args.input, args.text, args.text_file) != (None, None, None)
+    if args.output or not (args.wave or sys.stdout.isatty()):
+        if has_stimulus:
+            _write_csv(args.output, network.outputs, answers)
+        else:
+            _write_csv(args.output, [*network.inputs, *network.outputs], map(np.hstack, pairs))
+    elif not args.wave:
+        counted = "tick" if args.ticks else "row" if has_stimulus or not network.inputs else None
+        sys.stdout.writelines(table_lines(network, pairs, counted))
     return 0
+
+
+def _check_files(args: Namespace) -> None:
+    outputs = [path for path in (args.output, args.vcd, args.svg) if path]
+    for path in outputs:
+        refuse_overwrite(path, args.design, args.input, args.text_file)
+    if len({Path(path).resolve() for path in outputs}) < len(outputs):
+        raise InputError("-o, --vcd and --svg each need a file of their own")
+
+
+def _draw(args: Namespace, simulator: Simulator, rows: Bits) -> Bits:
+    """Make the waveforms, and return the answers."""
+    from ..simulating import Simulation
+    from ..simulation import Simulator
+
+    if not len(rows):
+        raise InputError("a waveform needs at least one row, but the stimulus is empty")
+    answers = simulator.run(rows, ticks=args.ticks)
+    recorder = Simulator(simulator.network) if args.engine == "board" else simulator
+    simulation = Simulation(recorder, rows, answers, args.ticks)
+    if args.vcd:
+        simulation.write_vcd(args.vcd)
+    if args.svg:
+        simulation.write_svg(args.svg)
+    if args.wave:
+        print(simulation.waveform(shutil.get_terminal_size().columns))
+    return answers
 
 
 def _stimulus(args: Namespace, network: Network) -> Iterable[Bits]:
@@ -122,34 +145,3 @@ def _write_csv(path: str | None, names: Iterable[str], blocks: Iterator[Bits]) -
             file.write(csv_header(names).encode())
             for block in chain([first], blocks):
                 file.write(csv_rows(block))
-
-
-def _print_readable(network: Network, pairs: Iterator[tuple[Bits, Bits]], *, numbered: bool) -> None:
-    """A column for each port, with a bus as a number."""
-    numbers = count()
-    widths: list[int] = []
-    for rows, answers in pairs:
-        columns = [["row", *(str(next(numbers)) for _ in rows)]] * numbered
-        columns += _port_columns(network.inputs, rows)
-        columns += [list(repeat("|", len(rows) + 1)), *_port_columns(list(network.outputs), answers)]
-        lines = list(zip(*columns, strict=True))[bool(widths) :]
-        widths = [
-            max(width, *map(len, column)) for column, width in zip(columns, widths or repeat(0), strict=False)
-        ]
-        sys.stdout.writelines("  ".join(map(str.rjust, line, widths)) + "\n" for line in lines)
-
-
-def _port_columns(names: Sequence[str], bits: Bits) -> list[list[str]]:
-    import numpy as np
-
-    place = {name: index for index, name in enumerate(names)}
-    columns = []
-    for port in group_ports(names):
-        words = np.packbits(bits[:, [place[bit] for bit in port.bits]], axis=1, bitorder="little")
-        values = [int.from_bytes(word.tobytes(), "little") for word in words]
-        show = str if len(port.bits) <= _WIDEST_DECIMAL else hex
-        is_text = (port.name, len(port.bits)) == ("byte", 8)
-        columns.append(
-            [port.name, *(repr(bytes([value]))[1:] if is_text else show(value) for value in values)]
-        )
-    return columns

@@ -23,6 +23,9 @@ from .stimulus_cells import Bits, Layout
 _BLOCK_BYTES = 1 << 19
 _CHUNK_BITS = 1 << 23
 _LINES_IN_A_CELL = 1000
+_OTHER_FILES = dict.fromkeys((".xlsx", ".xls", ".ods"), "save the sheet as CSV") | {
+    ".npz": "save one of its arrays with numpy.save"
+}
 
 
 def read_stimulus(path: PathLike, network: Network) -> Bits:
@@ -33,7 +36,9 @@ def read_stimulus(path: PathLike, network: Network) -> Bits:
 def stimulus_chunks(path: PathLike, network: Network) -> Iterator[Bits]:
     """The rows of a CSV or `.npy` file, some at a time, for `Simulator.stream`."""
     with located(path), reading():
-        if Path(path).suffix.lower() == ".npy":
+        if advice := _OTHER_FILES.get(suffix := Path(path).suffix.lower()):
+            raise InputError(f"a stimulus must be a CSV or .npy file; {advice}")
+        if suffix == ".npy":
             yield from _array_chunks(Path(path), network)
         else:
             with Path(path).open(encoding=ENCODING) as file:
@@ -96,7 +101,9 @@ def _array_chunks(path: Path, network: Network) -> Iterator[Bits]:
 def _csv_chunks(file: TextIO, network: Network) -> Iterator[Bits]:
     head = list(islice(file, HEAD_LINES))
     separator = separator_of(head)
-    header, columns = _find_header(list(split_rows(head, separator)), network)
+    # numpy.savetxt writes its header as a comment.
+    comments = [line[2:] if line.startswith("# ") else "" for line in head]
+    header, columns = _find_header([*split_rows(head, separator), *split_rows(comments, separator)], network)
     layout = Layout(separator, header, columns, len(network.inputs))
     # A short cell can stand for a wide bus, and a block's bits must still fit in memory.
     size = min(_BLOCK_BYTES, _CHUNK_BITS * 2 * len(header.cells) // max(1, len(network.inputs)))

@@ -1,0 +1,124 @@
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from mp_hdl.formats import stimulus
+
+BLINKER = '{"name": "b", "format": 1, "inputs": [], "outputs": {"q": "n"}, "neurons": {"n": %s}}'
+
+
+@pytest.fixture
+def terminal(monkeypatch):
+    return lambda: monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+
+
+@pytest.fixture
+def blinker(cli):
+    Path("b.json").write_text(BLINKER % '{"threshold": 0, "inhibitory": ["n"]}')
+    return "b.json"
+
+
+@pytest.mark.parametrize("engine", ["reference", "amaranth", "fast"])
+def test_samples_and_ticks(cli, engine):
+    Path("s.csv").write_text("x\n1\n3\n2\n")
+    assert cli("sim", "xor", "--input", "s.csv", "--engine", engine).out == "y\n1\n0\n1\n"
+    assert cli("sim", "xor", "--input", "s.csv", "--engine", engine, "--ticks").out == "y\n0\n1\n0\n"
+
+
+def test_truth_table(cli, terminal):
+    assert cli("sim", "xor") == (0, "x[0],x[1],y\n0,0,0\n0,1,1\n1,0,1\n1,1,0\n", "")
+    terminal()
+    assert cli("sim", "xor").out == "x  |  y\n0  |  0\n2  |  1\n1  |  1\n3  |  0\n"
+
+
+def test_a_long_stimulus_keeps_each_answer_with_its_row(cli, terminal, monkeypatch):
+    monkeypatch.setattr(stimulus, "_BLOCK_BYTES", 64)
+    Path("s.csv").write_text("c\n" + "1\n1\n0\n" * 200)
+    counts = [(row + 1 - (row + 1) // 3) % 16 for row in range(600)]
+    assert cli("sim", "counter:4", "--input", "s.csv", "-o", "out.csv") == (0, "", "")
+    assert [int(line[::-2], 2) for line in Path("out.csv").read_text().split()[1:]] == counts
+    terminal()
+    header, *lines = map(str.split, cli("sim", "counter:4", "--input", "s.csv").out.splitlines())
+    assert header == ["row", "c", "|", "q"]
+    assert lines == [[str(row), "110"[row % 3], "|", str(count)] for row, count in enumerate(counts)]
+
+
+def test_text(cli, terminal, monkeypatch):
+    monkeypatch.setattr(stimulus, "_BLOCK_BYTES", 2)
+    Path("text").write_bytes(b"xab\r\nabb")
+    assert cli("sim", "regex:ab+", "--text-file", "text").out.split()[1:] == list("00100011")
+    assert cli("sim", "regex:ab+", "--text", "xab").out.split()[1:] == list("001")
+    assert cli("sim", "regex:ab+", "--text", "").out.split()[1:] == []
+    terminal()
+    assert cli("sim", "regex:a", "--text", "a\n").out.split()[4:] == [
+        "0",
+        "'a'",
+        "|",
+        "1",
+        "1",
+        r"'\n'",
+        "|",
+        "0",
+    ]
+
+
+@pytest.mark.parametrize("engine", ["reference", "amaranth", "fast"])
+def test_no_inputs(cli, blinker, engine):
+    assert cli("sim", blinker, "--engine", engine).out == "q\n" + "1\n0\n" * 8
+    assert cli("sim", blinker, "--engine", engine, "--rows", 3).out == "q\n1\n0\n1\n"
+    Path("s.csv").write_text("tick\n0\n1\n")
+    assert cli("sim", blinker, "--engine", engine, "--input", "s.csv").out == "q\n1\n0\n"
+
+
+def test_waveforms(cli):
+    done = cli("sim", "xor", "--wave", "--svg", "w.svg", "--vcd", "w.vcd", "-o", "t.csv")
+    assert "sample" in done.out
+    assert Path("t.csv").read_text() == cli("sim", "xor").out
+    assert "<svg" in Path("w.svg").read_text()
+    assert "$enddefinitions" in Path("w.vcd").read_text()
+
+
+def test_a_late_fault_leaves_the_earlier_output_file(cli, monkeypatch):
+    monkeypatch.setattr(stimulus, "_BLOCK_BYTES", 64)
+    Path("s.csv").write_text("x\n" + "1\n" * 999 + "4\n")
+    Path("out.csv").write_text("earlier")
+    message = "error: s.csv: line 1001: 'x': must be a number that fits 2 bits, not '4'\n"
+    assert cli("sim", "xor", "--input", "s.csv", "-o", "out.csv") == (2, "", message)
+    assert {path.name: path.read_text() for path in Path().iterdir() if path.name != "s.csv"} == {
+        "out.csv": "earlier"
+    }
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("xor --input absent.csv", "absent.csv: cannot be read"),
+        ("xor --input s.xlsx", "save the sheet as CSV"),
+        ("xor --input s.csv", "line 2"),
+        ("xor --input s.csv -o s.csv", "writing would destroy it"),
+        ("xor -o a --vcd ./a", "a file of their own"),
+        ("xor --text a", "8-bit bus 'byte'"),
+        ("xor --rows 3", "--rows is for a design with no inputs"),
+        ("xor --port COM3", "only for the engine board"),
+        ("toggle", "keeps state"),
+        ("regex:a --text= --wave", "the stimulus is empty"),
+    ],
+)
+def test_bad_input(cli, arguments, message):
+    Path("s.csv").write_text("x\n9\n")
+    status, out, err = cli("sim", *arguments.split())
+    assert (status, out, message in err) == (2, "", True)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+def test_ctrl_c_stops_an_endless_run(blinker):
+    command = [sys.executable, "-m", "mp_hdl", "sim", blinker, "--rows", str(10**15)]
+    restore = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
+    with subprocess.Popen(command, stdout=subprocess.PIPE, preexec_fn=restore) as process:
+        assert process.stdout.read(6) == b"q\n1\n0\n"
+        process.send_signal(signal.SIGINT)
+        process.communicate(timeout=60)
+    assert process.returncode == 130
