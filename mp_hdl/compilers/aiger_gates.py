@@ -21,7 +21,7 @@ def encoded(gates: Iterable[tuple[int, int, int]]) -> bytes:
 
 def decoded(data: bytes, at: int, first: int, count: int) -> tuple[list[tuple[int, int, int]], int]:
     """`count` gates from byte `at` on, whose literals start at `first`; and the byte after them."""
-    gates = []
+    gates: list[tuple[int, int, int]] = []
     for gate in range(first, first + 2 * count, 2):
         literals = [gate]
         for _ in range(2):

@@ -3,14 +3,12 @@
 from collections.abc import Iterable
 
 from ..network import Network
+from .logic import unrolled
+from .mapper import optimised
 from .options import Options
 from .timing import timed
 
 
 def smallest(logics: Iterable[Network], options: Options) -> Network:
-    """The network with the fewest neurons, in the options' timing."""
-    return min((timed(logic, options.timing) for logic in logics), key=_size)
-
-
-def _size(network: Network) -> tuple[int, int, int]:
-    return len(network.neurons), network.depth or 0, network.connections
+    """The smallest network that the mapper makes of any of them, in the options' timing."""
+    return timed(optimised([unrolled(logic) for logic in logics], options).network(), options.timing)

@@ -19,6 +19,11 @@ def padded(logic: Logic, *, every_tick: bool = False) -> Network:
     return _Padder(logic, every_tick).network()
 
 
+def padded_size(logic: Logic) -> int:
+    """The number of neurons in `padded(logic)`, without making them."""
+    return _Padder(logic, every_tick=False).size()
+
+
 class _Padder:
     """Ticks count from the start of a sample. A signal is right from `ticks[signal]` to `lasts[signal]`."""
 
@@ -60,6 +65,15 @@ class _Padder:
         self.chains: dict[str, list[str]] = {}
         self.starting: list[str] = []
 
+    def size(self) -> int:
+        logic, ticks = self.logic, self.ticks
+        reads = [(source, ticks[name] - 1) for name, spec in logic.gates.items() for source in spec.sources]
+        reads += [(signal, self.latency) for signal in logic.outputs.values()]
+        reads += [(bit.next, self.interval - 1) for bit in logic.state.values()]
+        chains = dict(sorted(self.wait(signal, tick) for signal, tick in set(reads)))
+        as_state = sum(ticks[gate] == self.interval for gate in self.stored_in)
+        return len(logic.gates) + len(logic.state) - as_state + sum(chains.values())
+
     def network(self) -> Network:
         logic = self.logic
         for name in logic.gates:
@@ -86,13 +100,14 @@ class _Padder:
         tick = self.ticks[gate] - 1
         return self.logic.gates[gate].rewired(lambda source: self.at(source, tick), registered=True)
 
-    def at(self, signal: str, tick: int) -> str:
-        """The input or neuron that has the signal's value at this tick."""
+    def wait(self, signal: str, tick: int) -> tuple[str, int]:
+        """Where the signal's value is at this tick: on whose chain, and after how many delays."""
         if tick >= self.interval and signal in self.stored_in:
             signal, tick = self.stored_in[signal], tick - self.interval
-        wait = tick - self.lasts[signal]
-        if wait <= 0:
-            return signal
+        return signal, max(tick - self.lasts[signal], 0)
+
+    def at(self, signal: str, tick: int) -> str:
+        signal, wait = self.wait(signal, tick)
         chain = self.chains.setdefault(signal, [signal])
         while len(chain) <= wait:
             chain.append(self.add(f"{signal}_d{len(chain)}", copy_of(chain[-1])))

@@ -5,9 +5,11 @@ A set of rows is an integer: bit r stands for the row in which input i is bit i 
 
 from collections.abc import Iterator, Sequence
 from functools import cache
+from math import inf
 from typing import NamedTuple
 
 from ..network import NeuronSpec
+from .integer_program import least_total
 
 
 class Gate(NamedTuple):
@@ -110,23 +112,14 @@ def _least_weights(
     inputs: int, choices: Sequence[tuple[int, int]], on_rows: Sequence[int], off_rows: Sequence[int]
 ) -> tuple[int, ...] | None:
     """An integer program over the threshold and a magnitude for each allowed input and sign."""
-    import highspy
-
-    solver, infinity = highspy.Highs(), highspy.kHighsInf  # type: ignore[no-untyped-call]
-    solver.setOptionValue("output_flag", False)
-    solver.setOptionValue("threads", 1)
-    solver.addCol(0, -infinity, infinity, 0, [], [])
-    for column in range(1, len(choices) + 1):
-        solver.addCol(1, 0, infinity, 0, [], [])
-        solver.changeColIntegrality(column, highspy.HighsVarType.kInteger)
-    for rows, low, high in ((on_rows, 0, infinity), (off_rows, -infinity, -1)):
-        for row in rows:
-            terms = {0: -1} | {column: sign for column, (i, sign) in enumerate(choices, 1) if row >> i & 1}
-            solver.addRow(low, high, len(terms), list(terms), list(terms.values()))
-    solver.run()
-    if solver.getModelStatus() != highspy.HighsModelStatus.kOptimal:
+    constraints = [
+        ({0: -1} | {column: sign for column, (i, sign) in enumerate(choices, 1) if row >> i & 1}, low, high)
+        for rows, low, high in ((on_rows, 0, inf), (off_rows, -inf, -1))
+        for row in rows
+    ]
+    if (solved := least_total(len(choices) + 1, constraints, free=1)) is None:
         return None
     weights = [0] * inputs
-    for (i, sign), magnitude in zip(choices, solver.getSolution().col_value[1:], strict=True):
-        weights[i] += sign * round(magnitude)
+    for (i, sign), magnitude in zip(choices, solved[1:], strict=True):
+        weights[i] += sign * magnitude
     return tuple(weights)

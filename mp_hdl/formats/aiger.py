@@ -61,13 +61,14 @@ class _Reader:
             literals = self.numbers(self.line(), what, least, most)
             if max(literals) > self.most_literal:
                 raise InputError(
-                    f"{self.place}: by the header, a literal is at most {self.most_literal}, not {max(literals)}"
+                    f"{self.place}: by the header, a literal is at most {self.most_literal}, "
+                    f"not {max(literals)}"
                 )
             rows.append((self.place, literals))
         return rows
 
     def header(self) -> tuple[bool, list[int]]:
-        """Whether the gates are binary; and the numbers of inputs, latches, outputs, gates and bad states."""
+        """Whether it is binary; and the numbers of inputs, latches, outputs, gates and bad states."""
         text = self.line() or ""
         if not re.match(r"a[ai]g\s", text):
             raise InputError(
@@ -117,7 +118,7 @@ class _Reader:
             symbol = _SYMBOL.fullmatch(text)
             if not symbol or int(symbol[2]) >= counts.get(symbol[1], 0):
                 raise InputError(
-                    f"{self.place}: after the gates that the header counts, a line must name a port or a latch, "
+                    f"{self.place}: after the gates, a line must name a port or a latch, "
                     f"as in 'i0 enable', or be 'c', not {shown(text)}"
                 )
             symbols[symbol[1]][int(symbol[2])] = symbol[3]

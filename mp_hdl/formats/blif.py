@@ -24,7 +24,7 @@ _IGNORED = """.area .delay .wire_load_slope .wire .input_arrival .default_input_
     .attr .attrib .param .cname""".split()  # noqa: SIM905
 _REFUSED = {
     ".gate": "a library cell (.gate) has no function in the file; write the netlist unmapped, with .names",
-    ".mlatch": "a library latch (.mlatch) has no function in the file; write the netlist unmapped, with .latch",
+    ".mlatch": "a library latch (.mlatch) has no function in the file; write it unmapped, with .latch",
     ".search": "other files (.search) are not read; put their models in this file",
 }
 _SKIPPED_UNTIL = {".exdc": (".end", ".model"), ".start_kiss": (".end_kiss",)}
@@ -206,7 +206,8 @@ class _Flattener:
             or kind not in ("re", "fe", "ah", "al", "as")
         ):
             raise InputError(
-                f"{place}: a latch must be .latch INPUT OUTPUT [re|fe CLOCK] [0|1|2|3], not {shown(' '.join(words))}"
+                f"{place}: a latch must be .latch INPUT OUTPUT [re|fe CLOCK] [0|1|2|3], "
+                f"not {shown(' '.join(words))}"
             )
         name = signal(words[1])
         if kind in ("re", "fe"):

@@ -5,6 +5,7 @@ import pytest
 
 from mp_hdl import Builder, InputError, Network, NeuronSpec, Simulator, load
 from mp_hdl.compilers.logic import unrolled
+from mp_hdl.compilers.padding import padded_size
 from mp_hdl.compilers.timing import as_logic, retime, timed
 from tests.networks import random_network, random_rows
 
@@ -57,6 +58,7 @@ def test_strict_timing_keeps_the_answers_and_the_names_of_the_state(seed):
     )
     strict = timed(logic, "strict")
     assert strict.strict
+    assert len(strict.neurons) == padded_size(unrolled(logic))
     assert strict.latency >= strict.interval
     assert_same_answers(strict, logic)
     assert set(unrolled(strict).state) <= set(unrolled(logic).state)

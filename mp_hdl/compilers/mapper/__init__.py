@@ -1,25 +1,34 @@
 """The mapper: from any logic to logic of few neurons, within the options' bounds.
 
-Ports, and the names and initial values of state bits, stay as they are.
+The logic becomes a graph of ANDs (`graph`), which ABC optimises (`restructure`). Adders and symmetric
+functions get their own forms (`forms`), the graph is covered with threshold functions (`cuts`, `cover`), and
+then cells are removed one by one (`merging`, `resubstitution`). Several candidates go this way, and the
+smallest wins. Ports stay as they are, and each state bit that survives keeps its name and its meaning.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from math import inf
 
 from ...network import Network
 from ...progress import step
 from ..logic import Logic, unrolled
 from ..options import Options
-from ..padding import padded
+from ..padding import padded_size
 from .cell import Bounds
 from .circuit import Circuit
 from .cover import Coverer
 from .forms import with_neuron_forms
 from .graph import Graph
 from .merging import merge_cells
-from .restructure import restructured
+from .restructure import restructured, without_repeated_state
+from .resubstitution import resubstitute
 
-_MOST_ANDS_WITHOUT_ABC = 60
+# Effort goes by the number of ANDs, never by the clock, so that results repeat.
+_MOST_WITHOUT_ABC = 200
+_ANDS_TO_COVER = 3000
+# A candidate with this many times the fewest neurons still wins, if it is shallower.
+_PRICE_OF_LESS_DEPTH = 1.02
 
 
 def mapped(logic: Network, options: Options) -> Network:
@@ -27,35 +36,64 @@ def mapped(logic: Network, options: Options) -> Network:
     return replace(optimised([unrolled(logic)], options).network(), source=logic.source)
 
 
-def optimised(logics: Sequence[Logic], options: Options) -> Logic:
-    """The best that can be made from any of these logics, which all have the same ports, state and answers."""
-    bounds, like = Bounds.of(options), logics[0]
+def optimised(logics: Sequence[Logic], options: Options, *, merge_state: bool = True) -> Logic:
+    """The best that can be made from any of these logics, which have the same ports, state and answers.
 
-    def size(circuit: Circuit) -> tuple[int, int]:
-        if options.weighted or options.timing == "cycle":
-            return len(circuit.cells), circuit.depth()
-        return len(padded(circuit.as_logic(like)).neurons), circuit.depth()
-
+    `merge_state` lets a state bit go if it never changes, or always follows another.
+    """
+    bounds = Bounds.of(options)
     with step("Mapping the logic to neurons"):
-        found = (circuit for logic in logics for circuit in _candidates(Circuit.of(logic), bounds))
-        return min((circuit for circuit in found if circuit.meets(bounds)), key=size).as_logic(like)
+        if merge_state and len(logics) == 1 and logics[0].state:
+            graph = Graph.of(Circuit.of(logics[0]), bounds)
+            logics = [without_repeated_state(logics[0], graph)] if _repays_abc(graph) else logics
+        candidates = _candidates([Circuit.of(logic) for logic in logics], bounds)
+        allowed = sorted((found for found in candidates if found.meets(bounds)), key=Circuit.size)
+        if options.weighted or options.timing == "cycle":
+            most = len(allowed[0].cells) * _PRICE_OF_LESS_DEPTH
+            return min((found for found in allowed if len(found.cells) <= most), key=Circuit.depth).as_logic(
+                logics[0]
+            )
+        return _least_padded(allowed, logics[0])
 
 
-def _candidates(given: Circuit, limits: Bounds) -> Iterator[Circuit]:
-    bounds = limits.for_new_cells()
-    yield given
-    merged = given.copy()
-    merge_cells(merged, bounds)
-    yield merged
-    if merged.meets(limits) and len(merged.cells) <= len(set(merged.roots)) and merged.depth() <= 1:
-        return
-    graphs = [Graph.of(given, limits)]
-    if not graphs[0].cells and len(graphs[0].ands) > _MOST_ANDS_WITHOUT_ABC:
-        graphs += restructured(graphs[0], ["dc2; dc2; &get"])
+def _least_padded(circuits: Sequence[Circuit], like: Logic) -> Logic:
+    least = inf
+    for circuit in circuits:
+        if len(circuit.cells) < least and (size := padded_size(logic := circuit.as_logic(like))) < least:
+            least, best = size, logic
+    return best
+
+
+def _candidates(given: Sequence[Circuit], bounds: Bounds) -> Iterator[Circuit]:
+    modest = bounds.for_new_cells()
+    for circuit in given:
+        yield circuit
+        merge_cells(merged := circuit.copy(), modest)
+        yield merged
+        if merged.depth() <= 1 and merged.meets(bounds):
+            return
+    for graph in _graphs(given, bounds):
+        coverer = Coverer(with_neuron_forms(graph, bounds), modest)
+        for shallow in (True, False):
+            yield (circuit := coverer.circuit(shallow=shallow))
+            shrunk = circuit.copy()
+            merge_cells(shrunk, modest)
+            resubstitute(shrunk, modest, circuit.depth() if shallow else inf)
+            merge_cells(shrunk, modest)
+            yield shrunk
+
+
+def _graphs(given: Sequence[Circuit], bounds: Bounds) -> Iterator[Graph]:
+    """The most promising graph, and others while they are small."""
+    graphs = sorted((Graph.of(circuit, bounds) for circuit in given), key=lambda graph: graph.size)[:2]
+    if _repays_abc(graphs[0]):
+        graphs[:0] = restructured(graphs[0], choices=len(graphs[0].ands) < _ANDS_TO_COVER)
+    covered = 0
     for graph in graphs:
-        coverer = Coverer(with_neuron_forms(graph, bounds), bounds)
-        for slack in (0, None):
-            circuit = coverer.circuit(slack=slack)
-            yield circuit.copy()
-            merge_cells(circuit, bounds)
-            yield circuit
+        if not covered or covered + graph.size <= _ANDS_TO_COVER:
+            covered += graph.size
+            yield graph
+
+
+def _repays_abc(graph: Graph) -> bool:
+    return len(graph.ands) > _MOST_WITHOUT_ABC and not graph.cells

@@ -6,13 +6,14 @@ A literal is twice a signal's number, plus 1 for its complement.
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import inf
 from typing import NamedTuple
 
 from ...network import NeuronSpec
 from ..options import Options
 
 # Each alternation of AND and OR in one neuron multiplies its weights, and its hardware adds them all up.
-DEFAULT_MAX_WEIGHT = 255
+_MODEST_WEIGHT = 255
 
 
 class Step(NamedTuple):
@@ -65,6 +66,10 @@ class Cell:
         if 0 < threshold <= total:
             return steps, Cell(dict(order[len(steps) :]), threshold)
         return steps, TRUE if threshold <= 0 else FALSE
+
+    @property
+    def is_copy(self) -> bool:
+        return len(self.weights) == 1 and not min(self.weights) & 1
 
     def is_plain(self, needed: bool) -> bool:
         """Whether this is just an AND (`needed`) or just an OR of its literals."""
@@ -145,21 +150,28 @@ class Bounds(NamedTuple):
     weighted: bool
     fanin: float
     weight: float
+    weight_for_each_input: int = 0
 
     @staticmethod
     def of(options: Options) -> "Bounds":
         """The user's own bounds, which every neuron must meet."""
-        return Bounds(options.weighted, options.max_fanin or float("inf"), options.max_weight or float("inf"))
+        return Bounds(options.weighted, options.max_fanin or inf, options.max_weight or inf)
 
     def for_new_cells(self) -> "Bounds":
-        return self._replace(weight=DEFAULT_MAX_WEIGHT) if self.weight == float("inf") else self
+        """Where the user sets no bound, weights stay modest; a wide count may still be gated by one input."""
+        return self._replace(weight=_MODEST_WEIGHT, weight_for_each_input=4) if self.weight == inf else self
+
+    def most_weight(self, cell: Cell) -> float:
+        return max(self.weight, self.weight_for_each_input * len(cell.weights))
 
     def hold(self, cell: Cell) -> bool:
         """Whether the cell is small enough, whichever way its literals are wired."""
-        return len(cell.weights) <= self.fanin and max(cell.weights.values(), default=0) <= self.weight
+        return len(cell.weights) <= self.fanin and max(cell.weights.values(), default=0) <= self.most_weight(
+            cell
+        )
 
     def allow(self, cell: Cell) -> bool:
         """Whether the cell can be a neuron just as it is."""
-        least = -self.weight if self.weighted else 0
-        weights = cell.signed[0].values()
-        return len(cell.weights) <= self.fanin and all(least <= weight <= self.weight for weight in weights)
+        most, weights = self.most_weight(cell), cell.signed[0].values()
+        least = -most if self.weighted else 0
+        return len(cell.weights) <= self.fanin and all(least <= weight <= most for weight in weights)

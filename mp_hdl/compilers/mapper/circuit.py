@@ -1,7 +1,7 @@
 """Cells wired together, as the mapper holds and changes them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from ..logic import Logic, StateBit
 from ..threshold import Gate
@@ -68,8 +68,8 @@ class Circuit:
             cell = cell.tidied()
         if not cell.weights:
             return int(cell.threshold <= 0)
-        if len(cell.weights) == 1 and not steps[0].literal & 1:
-            return steps[0].literal
+        if cell.is_copy:
+            return min(cell.weights)
         self.put(self._size, cell)
         self._size += 1
         return 2 * self._size - 2
@@ -112,7 +112,7 @@ class Circuit:
                 waiting += [-signal, *self.sources(signal)]
         return order
 
-    def levels(self) -> Mapping[int, int]:
+    def levels(self) -> dict[int, int]:
         levels: dict[int, int] = defaultdict(int)
         for signal in self.in_order():
             levels[signal] = 1 + max(map(levels.__getitem__, self.sources(signal)), default=0)
@@ -122,4 +122,10 @@ class Circuit:
         return max(self.levels().values(), default=0)
 
     def meets(self, bounds: Bounds) -> bool:
-        return all(map(bounds.allow, self.cells.values()))
+        """A copy that is read counts against it: timing removes it, which could double a weight."""
+        copies = (signal for signal, cell in self.cells.items() if cell.is_copy)
+        return all(map(bounds.allow, self.cells.values())) and not any(self.readers[copy] for copy in copies)
+
+    def size(self) -> tuple[int, int]:
+        """The cells, and their connections."""
+        return len(self.cells), sum(len(cell.weights) for cell in self.cells.values())

@@ -4,7 +4,7 @@ A classic neuron cannot negate what it counts, so there each literal is a neuron
 weights a signal is made once, and read either way.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from .cell import FALSE, TRUE, Bounds, Cell
@@ -29,7 +29,7 @@ class Match(NamedTuple):
 
 class Coverer:
     def __init__(self, graph: Graph, bounds: Bounds) -> None:
-        self.graph, self.weighted = graph, bounds.weighted
+        self.graph, self.bounds, self.weighted = graph, bounds, bounds.weighted
         self.roots = [root & ~1 if self.weighted else root for root in graph.roots]
         self.matches: dict[int, list[Match]] = {}
         self.given = {2 * signal for signal in range(1, graph.inputs + 1)}
@@ -41,17 +41,16 @@ class Coverer:
         self.matches |= {0: [self._match((), FALSE)], 1: [self._match((), TRUE)]}
         self.fanouts = graph.fanouts()
 
-    def circuit(self, *, slack: float | None) -> Circuit:
-        """A cover that is deeper than the shallowest by at most the fraction `slack`, or of any depth."""
+    def circuit(self, *, shallow: bool) -> Circuit:
+        """A cover of few neurons, at the least depth or at any."""
         size = 2 * self.graph.size
         self.chosen: dict[int, Match] = {}
         self.reads: list[tuple[int, ...]] = [()] * size
         self.level, self.flow, self.uses = [0] * size, [0.0] * size, [0] * size
         self.expected = [max(1.0, self.fanouts[literal >> 1]) for literal in range(size)]
-        self.due = [_NEVER if slack is None else 0] * size
+        self.due = [0 if shallow else _NEVER] * size
         self._choose_by_flow()
-        least = max((self.level[root] for root in self.roots), default=0)
-        self.deadline = _NEVER if slack is None else int(least * (1 + slack))
+        self.deadline = max(self.level[root] for root in self.roots) if shallow else _NEVER
         for improve in [self._choose_by_flow] * 2 + [self._choose_by_area] * 2:
             self._count_uses()
             improve()
@@ -171,10 +170,10 @@ class Coverer:
             released.append(literal)
         return released
 
-    def _in_order(self) -> Iterator[int]:
+    def _in_order(self) -> list[int]:
         """The literals in use, each after those that it reads."""
         used = [literal for literal in self.chosen if self.uses[literal]]
-        return iter(sorted(used, key=lambda literal: (literal >> 1, literal ^ 1 in self.reads[literal])))
+        return sorted(used, key=lambda literal: (literal >> 1, literal ^ 1 in self.reads[literal]))
 
     def _count_uses(self) -> None:
         self.uses = [0] * len(self.uses)
@@ -185,7 +184,7 @@ class Coverer:
         due = self.due = [_NEVER] * len(self.uses)
         for root in self.roots:
             due[root] = self.deadline
-        for literal in reversed(list(self._in_order())):
+        for literal in reversed(self._in_order()):
             for read in self.reads[literal]:
                 due[read] = min(due[read], due[literal] - self.chosen[literal].cost)
 
@@ -196,8 +195,21 @@ class Coverer:
             match = self.chosen[literal]
             wires = {read & ~1: made[read] ^ (read & 1) for read in self.reads[literal]}
             places = {place: wires[leaf] for place, leaf in enumerate(match.leaves) if leaf in wires}
-            made[literal] = circuit.add(match.cell.rewired(places))
+            cell = match.cell.rewired(places)
+            if (
+                len(cell.weights) < len(places)
+                and self.bounds.hold(match.cell)
+                and not self.bounds.allow(cell)
+            ):
+                cell = match.cell.rewired({at: _twice_inverted(circuit, wire) for at, wire in places.items()})
+            made[literal] = circuit.add(cell)
         circuit.finish(
             made[built] ^ built ^ root for built, root in zip(self.roots, self.graph.roots, strict=True)
         )
         return circuit
+
+
+def _twice_inverted(circuit: Circuit, literal: int) -> int:
+    """The same value on a signal of its own, for leaves that proved equal and too heavy together."""
+    inverse = circuit.add(Cell({literal | 1: 1}, 1))
+    return circuit.add(Cell({inverse ^ 1: 1}, 1)) ^ (literal & 1)

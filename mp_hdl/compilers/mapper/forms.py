@@ -1,4 +1,4 @@
-"""Rebuilding adders, parity, multiplexers and symmetric functions in the forms that take the fewest neurons."""
+"""Rebuilding adders, parity, multiplexers and symmetric functions in forms that take few neurons."""
 
 from collections import Counter, deque
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ def _small_cuts(graph: Graph) -> dict[int, dict[Leaves, int]]:
     """For each signal, its truth table over each set of up to three literals that decides it."""
     cuts: dict[int, dict[Leaves, int]] = {}
     for signal in range(1, graph.size):
-        found = {}
+        found: dict[Leaves, int] = {}
         if signal in graph.choices:
             for side in graph.ands[signal]:
                 found |= {at: table ^ all_rows(len(at)) * (side & 1) for at, table in cuts[side >> 1].items()}
@@ -168,7 +168,11 @@ class _Rebuilder:
         changes = [count for count in range(1, len(values)) if values[count] != values[count - 1]]
 
         def at_least(count: int, extra: Sequence[tuple[int, int]] = ()) -> int:
-            return self.new.function(Cell.of([*terms, *extra], count), self.bounds)
+            cell = Cell.of([*terms, *extra], count)
+            # Kept whole, the steps all sit in the first layer, where the inputs need no delays.
+            if not extra and count <= len(terms) and self.bounds.hold(cell):
+                return self.new.ready_made(cell)
+            return self.new.function(cell, self.bounds)
 
         runs = list(zip(changes[::2], [*changes[1::2], len(values)], strict=False))
         if not self.bounds.weighted:

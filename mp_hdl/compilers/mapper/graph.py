@@ -68,7 +68,7 @@ class Graph:
         just_one = self.both(self.either(self.either(a, b), c), carry ^ 1)
         return self.either(just_one, self.both(self.both(a, b), c)), carry
 
-    def _ready_made(self, cell: Cell) -> int:
+    def ready_made(self, cell: Cell) -> int:
         key = (*sorted(cell.weights.items()), cell.threshold)
         if key not in self._known:
             self.cells[self._add(key)] = cell
@@ -82,7 +82,7 @@ class Graph:
         )
         steps, core = cell.peeled
         if len(core.weights) > 3 and bounds.hold(core):
-            result = self._ready_made(core)
+            result = self.ready_made(core)
         else:
             result = self._by_cases(core) if len(core.weights) <= _MOST_BY_CASES else self._by_adders(core)
         for needed, run in groupby(reversed(steps), key=lambda step: step.needed):

@@ -15,8 +15,10 @@ def merge_cells(circuit: Circuit, bounds: Bounds) -> None:
         if signal in circuit.cells:
             _flatten(circuit, signal, roots, bounds)
     for signal in sorted(circuit.in_order(), key=lambda signal: len(circuit.readers[signal])):
-        if signal not in roots:
-            _eliminate(circuit, signal, bounds)
+        if signal not in roots or len(circuit.cells[signal].weights) == 1:
+            _bypass(circuit, signal, bounds)
+        if signal not in roots and not circuit.readers[signal]:
+            circuit.remove(signal)
     for signal in circuit.in_order():
         _turn_over(circuit, signal, roots, bounds)
     circuit.finish(circuit.roots)
@@ -28,7 +30,8 @@ def _flatten(circuit: Circuit, signal: int, roots: set[int], bounds: Bounds) -> 
     needed = cell.is_plain(needed=True)
     if not needed and not cell.is_plain(needed=False):
         return
-    literals, absorbed, kept = list(cell.weights), [], []
+    literals, kept = list(cell.weights), []
+    absorbed: list[int] = []
     for literal in literals:
         inner = circuit.cells.get(literal >> 1)
         inner = inner.complement if inner and literal & 1 else inner
@@ -50,7 +53,8 @@ def _flatten(circuit: Circuit, signal: int, roots: set[int], bounds: Bounds) -> 
             circuit.remove(inner_signal)
 
 
-def _eliminate(circuit: Circuit, signal: int, bounds: Bounds) -> None:
+def _bypass(circuit: Circuit, signal: int, bounds: Bounds) -> None:
+    """Let all of a cell's readers do without it, or none."""
     inner, readers = circuit.cells[signal], sorted(circuit.readers[signal])
     if len(readers) > _MOST_READERS and len(inner.weights) > 1:
         return
@@ -62,7 +66,6 @@ def _eliminate(circuit: Circuit, signal: int, bounds: Bounds) -> None:
         merged[reader] = cell
     for reader, cell in merged.items():
         circuit.put(reader, cell)
-    circuit.remove(signal)
 
 
 def _turn_over(circuit: Circuit, signal: int, roots: set[int], bounds: Bounds) -> None:

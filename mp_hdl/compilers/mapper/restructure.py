@@ -1,38 +1,65 @@
-"""Optimising a graph with the ABC inside Yosys. Ports and state are left alone."""
+"""Optimising with the ABC inside Yosys, which reads and writes graphs as AIGER."""
 
 import struct
 from collections.abc import Sequence
+from dataclasses import replace
 
-from ...errors import ToolError
+from ...network import NeuronSpec
 from ..aiger_gates import decoded, encoded
+from ..logic import Logic, copy_of
 from .graph import Graph
 
-# Yosys starts ABC only for some logic of its own, which the script then hands back.
-_CARRIER = "module carrier(input a, output y); assign y = ~a; endmodule"
+
+def restructured(graph: Graph, *, choices: bool) -> list[Graph]:
+    """A smaller graph of the same functions; with `choices`, also one with several ways to each signal."""
+    scripts = ["dc2; dc2; &get; &w 0.aig", "&synch2; &w 1.aig"][: 1 + choices]
+    return [_from_aiger(data) for data in _run(_as_aiger(graph, graph.roots), scripts)]
 
 
-def restructured(graph: Graph, scripts: Sequence[str]) -> list[Graph]:
-    """The graph of ANDs after each script. Each goes on from the last, and leaves its result in ABC's & space."""
-    from ...toolchain.tools import run_yosys, workspace
-
-    steps = [f"{script}; &w {number}.aig" for number, script in enumerate(scripts)]
-    script = "\n".join(
-        ["write_blif carrier.blif", "read_aiger given.aig", *steps, "read_blif carrier.blif", ""]
+def without_repeated_state(logic: Logic, graph: Graph) -> Logic:
+    """Makes a gate of each state bit that induction proves to be constant, or to follow another one."""
+    first, starts = len(logic.inputs) + 1, [bit.init for bit in logic.state.values()]
+    # ABC's latches start at 0, so each holds whether its bit differs from its start. All are outputs as well.
+    latched, literals = (
+        Graph(graph.inputs),
+        {first + at: 2 * (first + at) + init for at, init in enumerate(starts)},
     )
-    with workspace({"carrier.v": _CARRIER, "given.aig": _as_aiger(graph), "steps.abc": script}) as folder:
-        run_yosys(
-            "read_verilog carrier.v; simplemap; abc -script steps.abc", folder, doing="Optimising the logic"
-        )
-        files = [folder / f"{number}.aig" for number in range(len(scripts))]
-        if not all(file.exists() for file in files):
-            raise ToolError("ABC stopped before it had optimised the logic")
-        return [_from_aiger(file.read_bytes()) for file in files]
+    for signal, reads in graph.ands.items():
+        literals[signal] = latched.both(*(literals.get(read >> 1, read & ~1) ^ (read & 1) for read in reads))
+    following = [
+        literals.get(root >> 1, root & ~1) ^ (root & 1) ^ init
+        for root, init in zip(graph.roots[len(logic.outputs) :], starts, strict=True)
+    ]
+    watched = range(2 * first, 2 * graph.inputs + 2, 2)
+    (result,) = _run(_as_aiger(latched, watched, following), ["lcorr; write_aiger 0.aig"])
+    header, *lines = result.split(b"\n", 2 * len(starts) + 1)
+    classes = map(int, lines[int(header.split()[3]) :])
+    leaders: dict[int, str] = {}
+    gates = {}
+    for (name, bit), literal in zip(logic.state.items(), classes, strict=False):
+        if literal == 0:
+            gates[name] = NeuronSpec(1 - bit.init)
+        elif (leader := leaders.setdefault(literal, name)) != name:
+            gates[name] = (
+                copy_of(leader) if logic.state[leader].init == bit.init else NeuronSpec(0, (), (leader,))
+            )
+    state = {name: bit for name, bit in logic.state.items() if name not in gates}
+    return replace(logic, state=state, gates={**gates, **logic.gates}).pruned()
 
 
-def _as_aiger(graph: Graph) -> bytes:
-    lines = [f"aig {graph.size - 1} {graph.inputs} 0 {len(graph.roots)} {len(graph.ands)}", *graph.roots]
-    gates = encoded((2 * signal, a, b) for signal, (a, b) in graph.ands.items())
-    return "".join(f"{line}\n" for line in lines).encode() + gates
+def _run(given: bytes, scripts: Sequence[str]) -> list[bytes]:
+    """Script n goes on from the last, and writes n.aig."""
+    from ...toolchain.abc import run_abc
+
+    results = [f"{number}.aig" for number in range(len(scripts))]
+    script = "; ".join(["read_aiger given.aig", *scripts])
+    return run_abc(script, {"given.aig": given}, results, doing="Optimising the logic")
+
+
+def _as_aiger(graph: Graph, outputs: Sequence[int], latches: Sequence[int] = ()) -> bytes:
+    sizes = graph.size - 1, graph.inputs - len(latches), len(latches), len(outputs), len(graph.ands)
+    text = "".join(f"{line}\n" for line in (f"aig {' '.join(map(str, sizes))}", *latches, *outputs))
+    return text.encode() + encoded((2 * signal, a, b) for signal, (a, b) in graph.ands.items())
 
 
 def _from_aiger(data: bytes) -> Graph:

@@ -1,0 +1,125 @@
+"""How few neurons the mapper needs, and how long it takes.
+
+    python benchmarks/mapping.py [threabc] [tables] [growth]
+
+MP_HDL_CORPUS names the folder of benchmark files. The exit status is 1 if a target is missed.
+"""
+
+import os
+import re
+import resource
+import sys
+from pathlib import Path
+from statistics import geometric_mean
+from tempfile import TemporaryDirectory
+
+import mp_hdl
+from mp_hdl.compilers.mapper import optimised
+from mp_hdl.compilers.options import Options
+from mp_hdl.formats import bench
+
+# threABC's best published results: weighted gates, and levels.
+PUBLISHED = {
+    "iscas85/c6288": (1102, 29),
+    "iscas85/c7552": (713, 10),
+    "iscas89/s13207": (1049, 8),
+    "iscas89/s15850": (1356, 10),
+    "iscas89/s35932": (4299, 5),
+    "iscas89/s38417": (4220, 8),
+    "iscas89/s38584": (3999, 8),
+}
+
+
+def row(*cells):
+    print(
+        "| " + " | ".join(f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in cells) + " |",
+        flush=True,
+    )
+
+
+def heading(*cells):
+    print()
+    row(*cells)
+    row(*["---"] * len(cells))
+
+
+def timed_load(path, **options):
+    """The network, and the CPU seconds of this process and of Yosys."""
+    before = sum(os.times()[:4])
+    network = mp_hdl.load(path, **options)
+    return network, sum(os.times()[:4]) - before
+
+
+def threabc(corpus):
+    heading(
+        *("Circuit", "threABC gates", "threABC levels", "Neurons", "Depth", "Connections", "Largest fan-in"),
+        *("Largest weight", "With padding", "Neurons, state unmerged", "CPU s"),
+    )
+    ratios, unmerged_ratios = [], []
+    for name, (gates, levels) in PUBLISHED.items():
+        path = corpus / f"{name}.bench"
+        network, seconds = timed_load(path, weighted=True)
+        info, literal = network.info(), bench.read(path).logic()
+        neurons = unmerged = info["neurons"] - info["delay_neurons"]
+        if literal.state:
+            unmerged = len(optimised([literal], Options(weighted=True), merge_state=False).gates)
+        sizes = (
+            info["depth"],
+            info["connections"] - info["delay_neurons"],
+            info["max_fanin"],
+            info["max_weight"],
+        )
+        row(path.stem, gates, levels, neurons, *sizes, info["neurons"], unmerged, f"{seconds:.1f}")
+        ratios.append(neurons / gates)
+        unmerged_ratios.append(unmerged / gates)
+    mean = geometric_mean(ratios)
+    print(f"\nNeurons over threABC's gates: {mean:.2f}")
+    print(f"With state unmerged: {geometric_mean(unmerged_ratios):.2f}")
+    return mean <= 1
+
+
+def tables(corpus):
+    heading("Table", "Inputs", "dnf", "Neurons", "Ratio", "CPU s")
+    ratios = []
+    for path in sorted(corpus.glob("pla/*.pla")):
+        inputs = next(
+            int(line.split()[1]) for line in path.read_text().splitlines() if line.split()[:1] == [".i"]
+        )
+        if inputs <= 16:
+            baseline = len(mp_hdl.load(path, method="dnf").neurons)
+            network, seconds = timed_load(path)
+            ratios.append(baseline / len(network.neurons))
+            row(path.stem, inputs, baseline, len(network.neurons), f"{ratios[-1]:.1f}", f"{seconds:.1f}")
+    mean = geometric_mean(ratios)
+    print(f"\ndnf over the mapper: {mean:.1f} for {len(ratios)} tables, at least {min(ratios):.2f}")
+    return mean >= 5 and min(ratios) >= 1
+
+
+def copies_of(path, count):
+    """A .bench file of several copies side by side, each with its own names."""
+    lines = [line for line in path.read_text().splitlines() if "(" in line and not line.startswith("#")]
+    return "\n".join(
+        re.sub(r"([^\s(),=]++)(?!\s*\()", rf"\1_{copy}", line) for copy in range(count) for line in lines
+    )
+
+
+def growth(corpus):
+    heading("Copies of s38417", "Neurons", "CPU s", "Peak MB")
+    times = []
+    with TemporaryDirectory() as folder:
+        for count in (1, 4):
+            path = Path(folder) / "copies.bench"
+            path.write_text(copies_of(corpus / "iscas89/s38417.bench", count))
+            network, seconds = timed_load(path)
+            peak = sum(
+                resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
+            )
+            row(count, len(network.neurons), f"{seconds:.1f}", peak // 1024)
+            times.append(seconds)
+    return times[0] < 60 and peak < 2 * 1024**2 and times[1] < 6 * times[0]
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (growth, threabc, tables)}
+    met = [parts[name](Path(os.environ["MP_HDL_CORPUS"])) for name in sys.argv[1:] or parts]
+    sys.exit(not all(met))
