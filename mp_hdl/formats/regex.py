@@ -67,11 +67,13 @@ def load(path: Path, options: Options) -> Network:
     patterns: dict[str, Pattern] = {}
     total = 0
     for number, line in enumerate(read_text(path).split("\n"), 1):
-        if not line:
+        if line.isspace():
+            log.warning(
+                "%s: line %d holds only white space, so it is skipped; write a space as [ ]", path, number
+            )
+        if not line.strip():
             continue
         with located(f"line {number}"):
-            if line.isspace():
-                raise InputError("it holds only white space: empty the line, or write a space as [ ]")
             if line[-1].isspace():
                 log.warning("%s: line %d: the white space at its end is part of the pattern", path, number)
             pattern = patterns[f"match[{len(patterns)}]"] = _parse(line, f"{path}: line {number}")

@@ -50,7 +50,10 @@ def test_every_plan_behaves_as_the_table_does(seed):
     text = random_kiss2(seed, inputs=14 if seed % 10 == 0 else None)
     machine = parse(text, "machine")
     plans, networks = list(terms.plans(machine)), []
-    for cycle, finish in ((False, schedule.at_full_rate), (True, schedule.in_cycle_timing)):
+    for cycle, finish in (
+        (False, schedule.at_full_rate),
+        (True, lambda gates: schedule.logic_of(gates).network()),
+    ):
         networks += (
             finish(layout.recurrence(machine, Options())) for layout in machines.layouts(plans, cycle=cycle)
         )

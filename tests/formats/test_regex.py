@@ -227,7 +227,6 @@ def test_a_file_as_windows_saves_it(tmp_path):
     ("text", "message"),
     [
         ("a\n\nb$\n", "line 3: 'b$': the end anchor $ is not supported"),
-        ("a\n \n", "line 2: it holds only white space: empty the line, or write a space as [ ]"),
         ("\n", "the file holds no pattern; write one on each line"),
         ("a{300000}\nb{300000}", "line 2: the number of positions and operators"),
     ],
@@ -244,7 +243,8 @@ def test_errors_name_the_line(cli, tmp_path, text, message):
         ("café?", "write (?:é)"),
         ("[aéb]", "write (?:é)"),
         ("[[:lower:]]", "nested set"),
-        ("a ", "white space"),
+        ("a ", "part of the pattern"),
+        (" ", "skipped"),
     ],
 )
 def test_likely_mistakes_are_pointed_out(tmp_path, caplog, pattern, remark):
@@ -268,7 +268,7 @@ def test_damaged_files_give_a_result_or_a_located_error(tmp_path_factory, pieces
             r".*damaged\.regex: (line \d+: |the file holds no|the text must be saved)", str(error)
         )
     else:
-        patterns = [line for line in path.read_text(encoding="utf-8").split("\n") if line]
+        patterns = [line for line in path.read_text(encoding="utf-8").split("\n") if line.strip()]
         check_against_re(network, patterns, [b"aab0 ,b"])
 
 

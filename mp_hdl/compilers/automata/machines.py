@@ -12,15 +12,18 @@ from ...machine import StateMachine
 from ...network import Network, Source
 from ...progress import step
 from ..cubes import EVERYTHING
+from ..logic import Logic
+from ..mapper import optimised
 from ..options import Options
 from ..threshold import members
 from .plain import machine_logic
 from .recurrence import START, Gate, Recurrence, Signal, before
-from .schedule import at_full_rate, at_slower_rate, in_cycle_timing, with_source
+from .schedule import at_full_rate, at_slower_rate, logic_of, with_source
 from .terms import Decoded, Plan, Term, plans
 
 # One neuron fewer is worth up to this many connections more.
 _CONNECTIONS_PER_NEURON = 100
+_MOST_MAPPED_GATES = 2000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +36,7 @@ def machine_network(machine: StateMachine, options: Options) -> Network:
     with step(f"compiling {len(machine.rows):,} rows"):
         choices = list(plans(machine))
         if options.timing == "cycle":
-            network = in_cycle_timing(_with_state_registers(machine, choices, options))
+            network = _with_state_registers(machine, choices, options).network()
         else:
             network = _smallest_at_full_rate(machine, choices, options) or at_slower_rate(
                 _with_state_registers(machine, choices, options), options.max_fanin
@@ -100,14 +103,15 @@ def _smallest_at_full_rate(machine: StateMachine, choices: list[Plan], options: 
     return best
 
 
-def _with_state_registers(machine: StateMachine, choices: list[Plan], options: Options) -> Recurrence:
+def _with_state_registers(machine: StateMachine, choices: list[Plan], options: Options) -> Logic:
     found: dict[int, Recurrence] = {}
     for bound, layout in _promising(choices, cycle=True):
         if bound < min(found, default=math.inf):
             recurrence = layout.recurrence(machine, options)
             cost = sum(_CONNECTIONS_PER_NEURON + len(gate.sources) for gate in recurrence.gates.values())
             found.setdefault(cost, recurrence)
-    return found[min(found)]
+    logic = logic_of(found[min(found)])
+    return optimised([logic], options) if len(logic.gates) <= _MOST_MAPPED_GATES else logic
 
 
 class _Assembler:

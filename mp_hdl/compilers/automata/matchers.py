@@ -11,7 +11,7 @@ from .covers import cubes_of
 from .patterns import ANY_BYTE, Pattern
 from .plain import pattern_logic
 from .recurrence import START, Gate, Recurrence, before
-from .schedule import at_full_rate, at_slower_rate, in_cycle_timing, with_source
+from .schedule import at_full_rate, at_slower_rate, logic_of, with_source
 
 
 def matcher(name: str, patterns: Mapping[str, Pattern], options: Options) -> Network:
@@ -21,9 +21,9 @@ def matcher(name: str, patterns: Mapping[str, Pattern], options: Options) -> Net
     recurrence = _recurrence(name, automaton)
     recurrence.bound(options)
     if cycle:
-        network = in_cycle_timing(recurrence)
+        network = logic_of(recurrence).network()
     else:
-        network = at_full_rate(recurrence) or at_slower_rate(recurrence, options.max_fanin)
+        network = at_full_rate(recurrence) or at_slower_rate(logic_of(recurrence), options.max_fanin)
     return with_source(network, Source("regex", partial(pattern_logic, name, patterns)))
 
 

@@ -17,13 +17,9 @@ from .recurrence import Gate, Recurrence, Signal, before, now
 Lags = dict[Signal, int]
 
 
-def in_cycle_timing(recurrence: Recurrence) -> Network:
-    return _logic(recurrence).network()
-
-
-def at_slower_rate(recurrence: Recurrence, fanin: int | None) -> Network:
+def at_slower_rate(logic: Logic, fanin: int | None) -> Network:
     """A strict network for loops that cannot close in one tick."""
-    network = padded(_logic(recurrence))
+    network = padded(logic)
     log.warning(
         "%s: with at most %s connections to a neuron, its loops take more than a tick, so it takes a sample "
         "every %d ticks; a larger --max-fanin, or --timing cycle, takes one at every tick",
@@ -65,7 +61,8 @@ def _neuron(
     )
 
 
-def _logic(recurrence: Recurrence) -> Logic:
+def logic_of(recurrence: Recurrence) -> Logic:
+    """The gates as they are, with a state bit for each signal that is read a sample later."""
     gates = {signal: recurrence.gates[signal] for group in recurrence.components() for signal in group}
     inputs = [recurrence.names[signal] for signal in recurrence.inputs]
     names, wires = Names(inputs), dict(zip(recurrence.inputs, inputs, strict=True))

@@ -1,0 +1,61 @@
+"""The size of compiled automata, against their word-for-word logic with every neuron registered.
+
+    python benchmarks/automata.py FOLDER
+
+FOLDER holds .kiss2 files. Times are CPU seconds to compile in strict timing.
+"""
+
+import random
+import string
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import mp_hdl
+from mp_hdl.compilers.timing import timed
+
+
+def words(count: int) -> list[str]:
+    rng = random.Random(0)
+    return ["".join(rng.choices(string.ascii_lowercase, k=6)) for _ in range(count)]
+
+
+def measure(label: str, design: str | Path, *, baseline: bool = False) -> None:
+    started = time.process_time()
+    strict = mp_hdl.load(design)
+    seconds = time.process_time() - started
+    cycle = mp_hdl.load(design, timing="cycle")
+    cells = [
+        label,
+        len(strict.neurons),
+        strict.connections,
+        strict.latency,
+        len(cycle.neurons),
+        f"{seconds:.2f}",
+    ]
+    if baseline:
+        plain = timed(strict.source.logic(), "strict")
+        cells += [len(plain.neurons), plain.interval]
+    print(" | ".join(map(str, cells)), flush=True)
+
+
+def main(folder: Path) -> None:
+    print(
+        "design | neurons | connections | latency | cycle neurons | seconds | plain neurons | plain interval"
+    )
+    for path in sorted(folder.glob("*.kiss2")):
+        measure(path.stem, path, baseline=True)
+    for pattern in ("abc", "a.{200}b", r"\w+@\w+\.(com|org)", "x(a?){1000}y"):
+        measure(pattern, f"regex:{pattern}")
+    measure("1,000 words under a star", f"regex:<({'|'.join(words(1000))})*>")
+    with tempfile.TemporaryDirectory() as scratch:
+        for count in (1000, 10_000):
+            (path := Path(scratch, "words.regex")).write_text(
+                "".join(rf"{word}\d+" "\n" for word in words(count))
+            )
+            measure(f"{count:,} patterns", path)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
