@@ -8,6 +8,7 @@ from . import abc
 from .induction import reduced
 from .machine import Machine, Rows, blank
 from .patterns import exhaustive_search, random_search
+from .reach import explore
 from .sat import GLOBAL, LOCAL, compare
 
 _EXHAUSTIVE_BITS = 1 << 35
@@ -27,27 +28,32 @@ def decide(miter: Machine, reset: int | None = None) -> bool | Rows:
 
     `reset` is the index of the reset among the inputs.
     """
-    if any(miter.outputs) and (rows := random_search(miter, 6 if miter.registers else 1, reset)):
-        return rows
-    for effort in (None, LOCAL, GLOBAL):
-        if not any(miter.outputs):
-            return True
-        miter = miter.trimmed()
-        size = len(miter.gates.nodes)
-        if not miter.registers and size << len(miter.inputs) <= _EXHAUSTIVE_BITS:
-            return exhaustive_search(miter) or True
-        if effort is GLOBAL and (rows := _search_further(miter, reset)):
-            return rows
-        miter = reduced(miter, effort)
+    if not any(miter.outputs):
+        return True
+    miter = miter.trimmed()
+    if verdict := random_search(miter, 6 if miter.registers else 1, reset) or _exhaustively(miter):
+        return verdict
+    miter = reduced(miter, LOCAL)
+    if verdict := not any(miter.outputs) or _search_further(miter, reset):
+        return verdict
+    miter = reduced(miter, GLOBAL)
     return not any(miter.outputs) or _by_abc(replace(miter, outputs=[miter.gates.any_of(miter.outputs)]))
 
 
-def _search_further(miter: Machine, reset: int | None) -> Rows | None:
-    steps = min(300, 8 + _SIMULATED_GATES // (len(miter.gates.nodes) + 20 * len(miter.inputs)))
+def _exhaustively(miter: Machine) -> bool | Rows:
+    if miter.registers or len(miter.gates.nodes) << len(miter.inputs) > _EXHAUSTIVE_BITS:
+        return False
+    return exhaustive_search(miter) or True
+
+
+def _search_further(miter: Machine, reset: int | None) -> bool | Rows:
     if miter.registers:
-        return random_search(miter, steps, reset)
+        steps = min(150, 8 + _SIMULATED_GATES // (len(miter.gates.nodes) + 50 * len(miter.inputs)))
+        return random_search(miter, steps, reset) or explore(miter)
     leaves = compare(miter.gates, miter.gates.any_of(miter.outputs), 0, GLOBAL)
-    return None if isinstance(leaves, bool) else [[leaves.get(leaf, 0) for leaf in miter.inputs]]
+    if isinstance(leaves, bool):
+        return leaves or _exhaustively(miter)
+    return [[leaves.get(leaf, 0) for leaf in miter.inputs]]
 
 
 def _by_abc(miter: Machine) -> bool | Rows:

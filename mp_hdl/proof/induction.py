@@ -4,8 +4,10 @@ All registers start at 0, so at first they are one class with the constant. A cl
 members' next values are proved equal whenever all classes hold. No name or hint takes part.
 """
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Iterable, Mapping
+from heapq import heappop, heappush
 
+from .gates import AND
 from .machine import Machine
 from .patterns import Patterns
 from .sat import GLOBAL, Effort
@@ -14,44 +16,105 @@ from .sweep import Sweep
 Leaders = dict[int, int]  # The first member of each register's class, or the constant 0.
 
 
-def reduced(miter: Machine, effort: Effort | None) -> Machine:
+def reduced(miter: Machine, effort: Effort) -> Machine:
     """A machine with the same outputs at every step, in which what was proved equal is merged."""
     patterns = Patterns(len(miter.gates.nodes))
     leaders = dict.fromkeys(miter.registers, 0)
     while True:
-        leaders = _split_by_simulation(miter, leaders, patterns)
-        sweep = Sweep(miter.gates)
+        if leaders:
+            leaders = _split(leaders, _Guess(miter, leaders, patterns).classes())
+        sweep = Sweep(miter.gates, patterns, effort)
         image = sweep.image
         image.update((leaf, sweep.leaf()) for leaf in miter.inputs)
         for leaf, leader in leaders.items():
             image[leaf] = sweep.leaf() if leader == leaf else image[leader]
-        sweep.copy([*miter.registers.values(), *miter.outputs], effort)
+        sweep.copy([*miter.registers.values(), *miter.outputs])
         following = {0: 0} | {leaf: image.of(next) for leaf, next in miter.registers.items()}
         for leaf, leader in leaders.items():
-            if effort and sweep.equal(following[leaf], following[leader], GLOBAL) is True:
+            if sweep.equal(following[leaf], following[leader], GLOBAL) is True:
                 following[leaf] = following[leader]
         if (finer := _split(leaders, following)) == leaders:
             break
         leaders = finer
-    outputs = [image.of(output) for output in miter.outputs]
-    outputs = [0 if effort and sweep.equal(output, 0, GLOBAL) is True else output for output in outputs]
+    outputs = [
+        0 if sweep.equal(output, 0, effort) is True else output for output in map(image.of, miter.outputs)
+    ]
     registers = {image[leaf]: following[leaf] for leaf, leader in leaders.items() if leaf == leader}
     return Machine(sweep.gates, [image[leaf] for leaf in miter.inputs], outputs, registers).trimmed()
 
 
-def _split_by_simulation(miter: Machine, leaders: Leaders, patterns: Patterns) -> Leaders:
-    while leaders:
-        leaves = {0: 0} | {leaf: patterns.word() for leaf in miter.inputs}
-        for leaf, leader in leaders.items():
-            leaves[leaf] = patterns.word() if leader == leaf else leaves[leader]
-        values = miter.gates.evaluate(leaves, patterns.ones)
-        finer = _split(leaders, {0: 0} | {leaf: values[next] for leaf, next in miter.registers.items()})
-        if finer == leaders:
-            break
-        leaders = finer
-    return leaders
-
-
-def _split(leaders: Leaders, keys: Mapping[int, Hashable]) -> Leaders:
+def _split(leaders: Leaders, keys: Mapping[int, int]) -> Leaders:
     firsts = {(0, keys[0]): 0}
     return {leaf: firsts.setdefault((leader, keys[leaf]), leaf) for leaf, leader in leaders.items()}
+
+
+class _Guess:
+    """Splits classes by simulation, which only saves the solver work.
+
+    Each class has a random word. Members that leave it get a new one, and only what reads them is computed
+    again, so a chain of n registers takes n small steps.
+    """
+
+    def __init__(self, miter: Machine, leaders: Leaders, patterns: Patterns) -> None:
+        self._miter, self._patterns = miter, patterns
+        self._class_of = {0: 0} | leaders
+        self._members: dict[int, set[int]] = {}
+        for leaf, leader in self._class_of.items():
+            self._members.setdefault(leader, set()).add(leaf)
+        words = {leader: patterns.word() for leader in (*self._members, *miter.inputs)} | {0: 0}
+        words |= {leaf: words[leader] for leaf, leader in leaders.items()}
+        self._values = miter.gates.evaluate(words, patterns.ones)
+        self._gate_readers: list[list[int]] = [[] for _ in miter.gates.nodes]
+        self._register_readers: dict[int, list[int]] = {}
+        for node, (kind, a, b) in enumerate(miter.gates.nodes):
+            if kind:
+                self._gate_readers[a >> 1].append(node)
+                self._gate_readers[b >> 1].append(node)
+        for leaf, next in miter.registers.items():
+            self._register_readers.setdefault(next >> 1, []).append(leaf)
+
+    def classes(self) -> dict[int, int]:
+        changed = list(self._class_of)
+        while changed:
+            changed = self._propagate(self._leave(changed))
+        return self._class_of
+
+    def _leave(self, changed: Iterable[int]) -> list[int]:
+        """Split the classes of registers whose next values changed. Returns those that got a new word."""
+        by_class: dict[int, dict[int, list[int]]] = {}
+        for leaf in changed:
+            value = self._values[self._miter.registers.get(leaf, 0)]
+            by_class.setdefault(self._class_of[leaf], {}).setdefault(value, []).append(leaf)
+        moved = []
+        for old, by_value in by_class.items():
+            groups = sorted(by_value.values(), key=lambda group: (0 in group, len(group)))
+            if sum(map(len, groups)) == len(self._members[old]):
+                groups.pop()
+            for group in groups:
+                new, word = -len(self._members), self._patterns.word()
+                self._members[old].difference_update(group)
+                self._members[new] = set(group)
+                for leaf in group:
+                    self._class_of[leaf] = new
+                    self._values[leaf : leaf + 2] = word, word ^ self._patterns.ones
+                moved += group
+        return moved
+
+    def _propagate(self, leaves: list[int]) -> list[int]:
+        """Compute again what reads these leaves. Returns the registers whose next values changed."""
+        nodes, values, ones = self._miter.gates.nodes, self._values, self._patterns.ones
+        heap = sorted(leaf >> 1 for leaf in leaves)
+        queued, changed = set(heap), []
+        while heap:
+            kind, a, b = nodes[node := heappop(heap)]
+            if kind:
+                value = values[a] & values[b] if kind == AND else values[a] ^ values[b]
+                if value == values[2 * node]:
+                    continue
+                values[2 * node], values[2 * node + 1] = value, value ^ ones
+            changed += self._register_readers.get(node, ())
+            for reader in self._gate_readers[node]:
+                if reader not in queued:
+                    queued.add(reader)
+                    heappush(heap, reader)
+        return changed

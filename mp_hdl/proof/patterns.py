@@ -1,7 +1,7 @@
 """Looking for a difference by simulation. A *miter* is a machine whose outputs must always be 0."""
 
 import random
-from functools import reduce
+from functools import cache, reduce
 from operator import or_
 
 from .machine import Machine, Rows, Run
@@ -16,15 +16,7 @@ class Patterns:
         self.width = 2048 if nodes < 200_000 else 512
         self.ones = (1 << self.width) - 1
         self.random = random.Random(0)
-        scale = 1 << _DENSITY_DIGITS
-        rare = [int(scale ** self.random.random() / 2) for _ in range(self.width // 8)]
-        densities = [*rare, *(scale - 1 - density for density in rare)]
-        densities += [self.random.randrange(scale) for _ in range(self.width // 2)]
-        densities += [scale // 2] * (self.width - len(densities))
-        self._digits = [
-            int("".join("01"[density >> place & 1] for density in densities[::-1]), 2)
-            for place in range(_DENSITY_DIGITS)
-        ]
+        self._digits = _density_digits(self.width)
 
     def word(self) -> int:
         word = 0
@@ -32,6 +24,19 @@ class Patterns:
             coin = self.random.getrandbits(self.width)
             word = word & coin | digit & (word | coin)
         return word
+
+
+@cache
+def _density_digits(width: int) -> list[int]:
+    """A density for each bit position, as one word for each binary digit."""
+    rng, scale = random.Random(0), 1 << _DENSITY_DIGITS
+    rare = [int(scale ** rng.random() / 2) for _ in range(width // 8)]
+    densities = [scale // 2] * (width // 4) + [*rare, *(scale - 1 - density for density in rare)]
+    densities += [rng.randrange(scale) for _ in range(width - len(densities))]
+    return [
+        sum((density >> place & 1) << at for at, density in enumerate(densities))
+        for place in range(_DENSITY_DIGITS)
+    ]
 
 
 def random_search(miter: Machine, steps: int, rare: int | None = None) -> Rows | None:
@@ -48,27 +53,33 @@ def random_search(miter: Machine, steps: int, rare: int | None = None) -> Rows |
         history.append(words)
         run.apply(words)
         if failing := reduce(or_, run.outputs(), 0):
-            return [_first_pattern(words, failing) for words in history]
+            return [first_pattern(words, failing) for words in history]
         run.clock()
     return None
 
 
 def exhaustive_search(miter: Machine) -> Rows | None:
     """Tries every input of a miter with no registers, in the order of a truth table."""
-    columns: list[int] = []
-    width = 1
-    while len(columns) < len(miter.inputs) and width * len(miter.gates.nodes) < 1 << 27:
-        columns = [(1 << width) - 1 << width, *(column | column << width for column in columns)]
-        width *= 2
+    columns = truth_columns(min(len(miter.inputs), 16, max(0, 28 - len(miter.gates.nodes).bit_length())))
+    width = 1 << len(columns)
     run, ones, slow = Run(miter, width), (1 << width) - 1, len(miter.inputs) - len(columns)
     for block in range(1 << slow):
         words = [ones * (block >> place & 1) for place in reversed(range(slow))] + columns
         run.apply(words)
         if failing := reduce(or_, run.outputs(), 0):
-            return [_first_pattern(words, failing)]
+            return [first_pattern(words, failing)]
     return None
 
 
-def _first_pattern(words: list[int], among: int) -> list[int]:
+@cache
+def truth_columns(inputs: int) -> list[int]:
+    """The input columns of a truth table, with a row in each bit."""
+    columns: list[int] = []
+    for width in (1 << done for done in range(inputs)):
+        columns = [(1 << width) - 1 << width, *(column | column << width for column in columns)]
+    return columns
+
+
+def first_pattern(words: list[int], among: int) -> list[int]:
     first = among & -among
     return [int(word & first != 0) for word in words]

@@ -50,8 +50,7 @@ class _Hints:
                 image[2 * node] = _OPERATORS[op.name](gates, *map(image.of, operands))
         self._adders = Adders(gates, (list(map(image.of, adder.addends)) for adder in plan.graph.adders))
         codes = (
-            (list(map(image.of, bits)), image.of(one), image.of(two))
-            for bits, (one, two) in getattr(plan.graph, "codes", ())
+            (list(map(image.of, bits)), image.of(one), image.of(two)) for bits, (one, two) in plan.graph.codes
         )
         self._codes, self._comparisons = Codes(gates, codes), Comparisons(gates)
 

@@ -10,11 +10,10 @@ from .sat import Effort, compare
 class Sweep:
     """A copy of a graph in `gates`. Simulation suggests what to merge, and only the solver decides."""
 
-    def __init__(self, source: Gates) -> None:
+    def __init__(self, source: Gates, patterns: Patterns, effort: Effort) -> None:
         self.gates = Gates()
         self.image = Image()
-        self._source = source
-        self._patterns = Patterns(len(source.nodes))
+        self._source, self._patterns, self._effort = source, patterns, effort
         self._ones = self._patterns.ones
         self._values = [0, self._ones]
         self._alike: dict[int, list[int]] = {0: [0]}
@@ -27,8 +26,8 @@ class Sweep:
         self._file(literal)
         return literal
 
-    def copy(self, roots: Iterable[int], effort: Effort | None) -> None:
-        """Copy what the roots depend on. With no effort, merge only gates that are alike in structure."""
+    def copy(self, roots: Iterable[int]) -> None:
+        """Copy what the roots depend on."""
         image, values = self.image, self._values
         for node in self._source.cone(roots):
             if 2 * node in image:
@@ -39,7 +38,7 @@ class Sweep:
                 kind, a, b = self.gates.nodes[-1]
                 value = values[a] & values[b] if kind == AND else values[a] ^ values[b]
                 values += value, value ^ self._ones
-                if not (effort and self._merge(literal & ~1, effort)):
+                if not self._merge(literal & ~1):
                     self._file(literal & ~1)
             image[2 * node] = self._merged.get(literal & ~1, literal & ~1) ^ (literal & 1)
 
@@ -53,12 +52,11 @@ class Sweep:
         literal ^= self._values[literal] & 1
         self._alike.setdefault(self._values[literal], []).append(literal)
 
-    def _merge(self, node: int, effort: Effort) -> bool:
+    def _merge(self, node: int) -> bool:
         literal = node ^ (self._values[node] & 1)
         alike = self._alike.get(self._values[literal], [])
         for candidate in alike[:1] + alike[:0:-1][:2]:
-            verdict = self.equal(literal, candidate, effort)
-            if verdict is True:
+            if self.equal(literal, candidate, self._effort) is True:
                 self._merged[node] = candidate ^ (literal & 1)
                 return True
         return False

@@ -1,0 +1,66 @@
+"""Trying every input in every state that a miter can reach. It settles state machines in any encoding."""
+
+from collections import deque
+from functools import reduce
+from operator import or_
+
+from .gates import Image
+from .machine import Machine, Rows, blank
+from .patterns import first_pattern, truth_columns
+
+State = frozenset[int]  # The registers that are 1.
+
+_MOST_GATES = 30_000_000
+_FEW_INPUTS = 12
+_MOST_INPUTS = 18
+
+
+def explore(miter: Machine) -> bool | Rows:
+    """True if no output is ever 1; the shortest inputs that make one 1; False if there are too many cases."""
+    came_from: dict[State, tuple[State, list[int]] | None] = {frozenset(): None}
+    waiting = deque(came_from)
+    while waiting:
+        state = waiting.popleft()
+        step, read = _step(miter, state)
+        if len(read) > _MOST_INPUTS:
+            return False
+        cost = (len(miter.gates.nodes) + 100) << max(0, len(read) - _FEW_INPUTS)
+        ones = (1 << (1 << len(read))) - 1
+        leaves = dict(zip(read, truth_columns(len(read)), strict=True))
+        values = step.gates.evaluate(leaves | dict.fromkeys(state if step is miter else (), ones), ones)
+        inputs = [values[leaf] for leaf in step.inputs]
+        if failing := reduce(or_, (values[output] for output in step.outputs)):
+            rows = [first_pattern(inputs, failing)]
+            while earlier := came_from[state]:
+                state = earlier[0]
+                rows.append(earlier[1])
+            return rows[::-1]
+        successors: dict[int, list[int]] = {ones: []}  # By the patterns that lead to them.
+        for leaf, next in step.registers.items():
+            if word := values[next]:
+                for patterns in [patterns for patterns in successors if patterns & word]:
+                    held = successors.pop(patterns)
+                    successors[patterns & word] = [*held, leaf]
+                    if patterns & ~word:
+                        successors[patterns & ~word] = held
+                if (len(came_from) + len(successors)) * cost > _MOST_GATES:
+                    return False
+        for patterns, held in successors.items():
+            if (successor := frozenset(held)) not in came_from:
+                came_from[successor] = state, first_pattern(inputs, patterns)
+                waiting.append(successor)
+    return True
+
+
+def _step(miter: Machine, state: State) -> tuple[Machine, list[int]]:
+    """The gates to compute in this state, and the inputs that they read: of many, a state often heeds few."""
+    if len(miter.inputs) <= _FEW_INPUTS:
+        return miter, miter.inputs
+    step = blank(len(miter.inputs))
+    image = Image(zip(miter.inputs, step.inputs, strict=True))
+    image.update((leaf, int(leaf in state)) for leaf in miter.registers)
+    image.copy_gates(miter.gates, range(1, len(miter.gates.nodes)), step.gates)
+    step.outputs = list(map(image.of, miter.outputs))
+    step.registers = {leaf: image.of(next) for leaf, next in miter.registers.items()}
+    needed = set(step.gates.cone([*step.outputs, *step.registers.values()]))
+    return step, [leaf for leaf in step.inputs if leaf >> 1 in needed]
