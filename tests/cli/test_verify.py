@@ -1,3 +1,4 @@
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -39,10 +40,10 @@ def test_a_stimulus_for_each_design_when_their_names_differ(cli):
     assert cli("sim", "expr:y = a | b", "--input", "difference-other.csv").out == "y\n1\n"
 
 
-def test_out_of_time_is_undecided(cli):
-    status, out, _ = cli("verify", "at-least:2000,4000", "--timeout", "0.2")
-    assert status == 4
-    assert out.count("undecided: not settled within the time limit of 0.2 s") >= 2
+def test_out_of_time_is_undecided(cli, monkeypatch):
+    monkeypatch.setattr("mp_hdl.proof.answers.decide", lambda miter: any(False for _ in count()))
+    status, out, _ = cli("verify", "modulo-counter:2", "counter:1", "--timeout", "0.2")
+    assert (status, out) == (4, "first = second  undecided: not settled within the time limit of 0.2 s\n")
 
 
 def test_a_crashed_solver_is_undecided(cli, monkeypatch):
@@ -51,7 +52,7 @@ def test_a_crashed_solver_is_undecided(cli, monkeypatch):
 
     monkeypatch.setattr(abc, "ask", crash)
     monkeypatch.setattr("mp_hdl.proof.decide.explore", lambda miter: False)
-    status, out, _ = cli("verify", "regex:(ab)+c", "regex:a(ba)*bc")
+    status, out, _ = cli("verify", "counter:3", "modulo-counter:8")
     assert (status, out) == (4, "first = second  undecided: yosys failed with status -11: no message\n")
 
 
