@@ -6,6 +6,7 @@ from typing import Any
 from amaranth.build import Platform
 from amaranth.hdl import ClockDomain, ClockSignal, DomainRenamer, Elaboratable, Module, Value
 
+from ..errors import InputError
 from ..memory import collector_paused
 from ..progress import step
 from ..toolchain.plans import verilog_of
@@ -58,7 +59,11 @@ def build_files(layout: Layout) -> dict[str, str | bytes]:
     members = {"file_templates": kept | dict.fromkeys(verilog, _RTLIL)}
     platform.__class__ = type(type(platform).__name__, (type(platform),), members)
     with collector_paused(), step("Generating the RTL"):
-        files = dict(platform.prepare(Top(layout), "top").files)
+        try:
+            files = dict(platform.prepare(Top(layout), "top").files)
+        except Exception as error:
+            # A platform is code from elsewhere, and some of its faults show only now.
+            raise InputError(f"Amaranth cannot build for the board {layout.board.name}: {error}") from error
     for name in (name.replace("{{name}}", "top") for name in verilog):
         files[name] = verilog_of(files[name])
     return files

@@ -21,12 +21,13 @@ module bench;
   wire tx;
   reg [7:0] reply;
   reg [9:0] sending;
-  integer next, sent, received;
+  integer next, sent, received, stdin;
   chip chip(%(ports)s);
   always #50 clk = ~clk;
   initial begin
+    stdin = $fopen("/dev/stdin", "rb");
     #(20 * %(bit)d);
-    next = $fgetc(32'h80000000);
+    next = $fgetc(stdin);
     while (next >= 0) begin
       sending = {1'b1, next[7:0], 1'b0};
       for (sent = 0; sent < 10; sent = sent + 1) begin
@@ -36,7 +37,7 @@ module bench;
       if (replied) $display("%%h", reply); else $display("");
       replied = 0;
       $fflush;
-      next = $fgetc(32'h80000000);
+      next = $fgetc(stdin);
     end
     $finish;
   end

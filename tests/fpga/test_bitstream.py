@@ -1,6 +1,7 @@
 """Real bitstreams. Those for the iCE40 are unpacked to Verilog, and run in Icarus."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -135,6 +136,14 @@ def test_design_too_slow_for_the_clock(tmp_path):
     with pytest.raises(DoesNotFit, match=r"reaches \d+\.\d MHz, but the board's clock is 400 MHz"):
         build_bitstream("not", tiny_board(tmp_path, 400e6), tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_own_board_with_a_chip_that_amaranth_does_not_know(cli, tmp_path):
+    board = tiny_board(tmp_path, 12e6)
+    (tmp_path / "tiny.py").write_text((tmp_path / "tiny.py").read_text().replace("LP384", "LP385"))
+    run = cli("flash", "not", "--board", board, "--dry-run")
+    assert run.status == 2
+    assert re.match(r"error: Amaranth cannot build for the board .*iCE40LP385", run.err)
 
 
 def test_slow_oscillator_is_not_held_in_reset(program, tmp_path):
