@@ -26,7 +26,8 @@ from .resubstitution import resubstitute
 
 # Effort goes by the number of ANDs, never by the clock, so that results repeat.
 _MOST_WITHOUT_ABC = 200
-_ANDS_TO_COVER = 3000
+_ANDS_TO_COVER = {False: 1500, True: 6000}  # Signed weights make a cover much quicker to find.
+_MOST_INPUTS_TO_FACTOR = 16
 # A candidate with this many times the fewest neurons still wins, if it is shallower.
 _PRICE_OF_LESS_DEPTH = 1.02
 
@@ -46,9 +47,10 @@ def optimised(logics: Sequence[Logic], options: Options, *, merge_state: bool = 
         if merge_state and len(logics) == 1 and logics[0].state:
             graph = Graph.of(Circuit.of(logics[0]), bounds)
             logics = [without_repeated_state(logics[0], graph)] if _repays_abc(graph) else logics
-        candidates = _candidates([Circuit.of(logic) for logic in logics], bounds)
+        padding_counts = not options.weighted and options.timing != "cycle"
+        candidates = _candidates([Circuit.of(logic) for logic in logics], bounds, padding_counts)
         allowed = sorted((found for found in candidates if found.meets(bounds)), key=Circuit.size)
-        if options.weighted or options.timing == "cycle":
+        if not padding_counts:
             most = len(allowed[0].cells) * _PRICE_OF_LESS_DEPTH
             return min((found for found in allowed if len(found.cells) <= most), key=Circuit.depth).as_logic(
                 logics[0]
@@ -64,7 +66,7 @@ def _least_padded(circuits: Sequence[Circuit], like: Logic) -> Logic:
     return best
 
 
-def _candidates(given: Sequence[Circuit], bounds: Bounds) -> Iterator[Circuit]:
+def _candidates(given: Sequence[Circuit], bounds: Bounds, padding_counts: bool) -> Iterator[Circuit]:
     modest = bounds.for_new_cells()
     for circuit in given:
         yield circuit
@@ -74,7 +76,7 @@ def _candidates(given: Sequence[Circuit], bounds: Bounds) -> Iterator[Circuit]:
             return
     for graph in _graphs(given, bounds):
         coverer = Coverer(with_neuron_forms(graph, bounds), modest)
-        for shallow in (True, False):
+        for shallow in (True,) if padding_counts and len(graph.ands) > _MOST_WITHOUT_ABC else (True, False):
             yield (circuit := coverer.circuit(shallow=shallow))
             shrunk = circuit.copy()
             merge_cells(shrunk, modest)
@@ -86,12 +88,14 @@ def _candidates(given: Sequence[Circuit], bounds: Bounds) -> Iterator[Circuit]:
 def _graphs(given: Sequence[Circuit], bounds: Bounds) -> Iterator[Graph]:
     """The most promising graph, and others while they are small."""
     graphs = sorted((Graph.of(circuit, bounds) for circuit in given), key=lambda graph: graph.size)[:2]
-    if _repays_abc(graphs[0]):
-        graphs[:0] = restructured(graphs[0], choices=len(graphs[0].ands) < _ANDS_TO_COVER)
-    covered = 0
+    budget = _ANDS_TO_COVER[bounds.weighted]
+    if _repays_abc(first := graphs[0]):
+        factor = first.inputs <= _MOST_INPUTS_TO_FACTOR and min(map(Circuit.depth, given)) <= 2
+        better = restructured(first, choices=len(first.ands) < budget / 2, factor=factor)
+        graphs[:0] = sorted(better, key=lambda graph: graph.size)
     for graph in graphs:
-        if not covered or covered + graph.size <= _ANDS_TO_COVER:
-            covered += graph.size
+        if graph is graphs[0] or graph.size <= budget:
+            budget -= graph.size
             yield graph
 
 

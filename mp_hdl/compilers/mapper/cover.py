@@ -16,6 +16,10 @@ _NEVER = 1 << 40
 _MOST_FREED = 16
 _COPY = Cell({0: 1}, 1)
 
+# How late a match is, its share of neurons, and its level.
+Rank = tuple[int, float, int]
+_WORST = (_NEVER, 0.0, 0)
+
 
 class Match(NamedTuple):
     """A way to make a literal: `cell`, over `leaves`. It reads `fixed`, and each of `free` either way."""
@@ -51,7 +55,7 @@ class Coverer:
         self.due = [0 if shallow else _NEVER] * size
         self._choose_by_flow()
         self.deadline = max(self.level[root] for root in self.roots) if shallow else _NEVER
-        for improve in [self._choose_by_flow] * 2 + [self._choose_by_area] * 2:
+        for improve in (self._choose_by_flow, self._choose_by_area, self._choose_by_area):
             self._count_uses()
             improve()
         self._count_uses()
@@ -72,41 +76,49 @@ class Coverer:
 
     def _select(self, literal: int, match: Match, reads: tuple[int, ...]) -> None:
         self.chosen[literal], self.reads[literal] = match, reads
-        self.level[literal] = match.cost + max(map(self.level.__getitem__, reads), default=0)
+        self.level[literal] = match.cost + max(map(self.level.__getitem__, reads)) if reads else 0
         self.flow[literal] = (match.cost + sum(map(self.flow.__getitem__, reads))) / self.expected[literal]
 
     def _choose_by_flow(self) -> None:
         """Each literal takes the match with the least share of neurons, as its readers divide them."""
-        level, flow = self.level.__getitem__, self.flow.__getitem__
-
-        def rank(match: Match, reads: tuple[int, ...], due: int) -> tuple[int, float, int]:
-            arrival = match.cost + max(map(level, reads), default=0)
-            return max(arrival - due, 0), match.cost + sum(map(flow, reads)), arrival
-
         ranks = {}
         for literal, matches in self.matches.items():
-            due = self.due[literal]
-            ranks[literal] = (_NEVER, 0.0, 0)
-            for match in matches:
-                reads = match.fixed
-                if match.free:
-                    reads += tuple(self._cheaper(leaf, due, self.flow) for leaf in match.free)
-                if (ranked := rank(match, reads, due)) < ranks[literal]:
-                    ranks[literal], best = ranked, (match, reads)
-            if matches:
-                self._select(literal, *best)
+            ranks[literal] = self._improve_flow(literal, matches, _WORST)
             if literal & 1 and literal > 1:
                 for side in (literal, literal ^ 1):
-                    inverter = self._inverter(side)
-                    if side in ranks and rank(inverter, inverter.fixed, self.due[side]) < ranks[side]:
-                        self._select(side, inverter, inverter.fixed)
+                    if (
+                        side in ranks
+                        and self._improve_flow(side, [self._inverter(side)], ranks[side]) < ranks[side]
+                    ):
                         break
 
-    def _cheaper(self, leaf: int, due: int, cost: list[float]) -> int:
-        level = self.level
-        if level[leaf] != level[leaf + 1] and max(level[leaf], level[leaf + 1]) >= due:
-            return leaf + (level[leaf + 1] < level[leaf])
-        return leaf + (cost[leaf + 1] < cost[leaf])
+    def _improve_flow(self, literal: int, matches: list[Match], least: Rank) -> Rank:
+        level, flow, due = self.level.__getitem__, self.flow.__getitem__, self.due[literal]
+        best = None
+        for match in matches:
+            reads = match.fixed
+            if match.free:
+                reads += self._cheaper(match.free, due)
+            share = match.cost + sum(map(flow, reads))
+            if least[0] or share <= least[1]:
+                arrival = match.cost + max(map(level, reads)) if reads else 0
+                if (rank := (arrival - due if arrival > due else 0, share, arrival)) < least:
+                    least, best = rank, (match, reads)
+        if best:
+            self._select(literal, *best)
+        return least
+
+    def _cheaper(self, leaves: tuple[int, ...], due: int) -> tuple[int, ...]:
+        """For each leaf, the literal of the lesser share; or the earlier one, where that matters."""
+        level, flow = self.level, self.flow
+        return tuple(
+            [
+                leaf + (flow[leaf + 1] < flow[leaf])
+                if level[leaf] == level[leaf + 1] or level[leaf] < due > level[leaf + 1]
+                else leaf + (level[leaf + 1] < level[leaf])
+                for leaf in leaves
+            ]
+        )
 
     def _choose_by_area(self) -> None:
         """Each literal takes the match that adds the fewest neurons to the cover as it stands."""
@@ -122,10 +134,11 @@ class Coverer:
             for match in matches:
                 reads = match.fixed
                 if match.free:
-                    reads += tuple(self._present(leaf, due) for leaf in match.free)
-                arrival = match.cost + max(map(level, reads), default=0)
-                if arrival <= due and (ranked := (self._added(match, reads, least[0]), arrival)) < least:
-                    least, best = ranked, (match, reads)
+                    reads += tuple([self._present(leaf, due) for leaf in match.free])
+                if (added := self._added(match, reads, least[0])) <= least[0]:
+                    arrival = match.cost + max(map(level, reads)) if reads else 0
+                    if arrival <= due and (added, arrival) < least:
+                        least, best = (added, arrival), (match, reads)
             for read in freed:
                 uses[read] += 1
             if uses[literal] and best[1] != old:
@@ -137,16 +150,17 @@ class Coverer:
         for literal in (leaf, leaf + 1):
             if (self.uses[literal] or literal in self.given) and self.level[literal] < due:
                 return literal
-        return self._cheaper(leaf, due, self.flow)
+        return self._cheaper((leaf,), due)[0]
 
     def _added(self, match: Match, reads: tuple[int, ...], enough: int) -> int:
         """The neurons that this match would bring into the cover, counted no further than matters."""
         uses, chosen, cost = self.uses, self.chosen, match.cost
         new = [read for read in reads if not uses[read]]
+        enough = min(enough, 2 * _MOST_FREED)
         for literal in new:
             if literal in chosen:
                 cost += chosen[literal].cost
-                if cost > min(enough, 2 * _MOST_FREED):
+                if cost > enough:
                     break
                 new += [read for read in self.reads[literal] if not uses[read] and read not in new]
         return cost

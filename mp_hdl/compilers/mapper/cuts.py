@@ -72,7 +72,7 @@ class _Finder:
         return sum(map(self.share.__getitem__, leaves))
 
     def depth(self, leaves: Iterable[int]) -> int:
-        return max(map(self.level.__getitem__, leaves), default=0)
+        return max(map(self.level.__getitem__, leaves))
 
     def pairs(self, signal: int) -> dict[frozenset[int], Pair]:
         a, b = self.graph.ands[signal]

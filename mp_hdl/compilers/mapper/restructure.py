@@ -10,10 +10,14 @@ from ..logic import Logic, copy_of
 from .graph import Graph
 
 
-def restructured(graph: Graph, *, choices: bool) -> list[Graph]:
-    """A smaller graph of the same functions; with `choices`, also one with several ways to each signal."""
-    scripts = ["dc2; dc2; &get; &w 0.aig", "&synch2; &w 1.aig"][: 1 + choices]
-    return [_from_aiger(data) for data in _run(_as_aiger(graph, graph.roots), scripts)]
+def restructured(graph: Graph, *, choices: bool, factor: bool) -> list[Graph]:
+    """A smaller graph of the same functions.
+
+    `choices` adds one with several ways to make each signal, and `factor` one that is factored from cubes.
+    """
+    scripts = ["dc2; dc2; &get", *["&synch2"] * choices, *["collapse; strash; dc2; dc2; &get"] * factor]
+    written = [f"{script}; &w {number}.aig" for number, script in enumerate(scripts)]
+    return [_from_aiger(data) for data in _run(_as_aiger(graph, graph.roots), written)]
 
 
 def without_repeated_state(logic: Logic, graph: Graph) -> Logic:
