@@ -1,24 +1,16 @@
 """Asking ABC, inside Yosys, whether a machine's one output can ever be 1."""
 
-from collections.abc import Iterator
-
-from ..toolchain.tools import run_yosys, workspace
+from ..compilers.aiger_gates import encoded
+from ..toolchain.abc import run_abc
 from .gates import XOR, Gates, Image
 from .machine import Machine, Rows
-
-# Yosys starts ABC only on a design, and wants it back afterwards.
-_CARRIER = "module carrier(input a, b, output y); assign y = a & b; endmodule"
-_YOSYS = "read_verilog carrier.v; simplemap; abc -script check.abc"
 
 
 def ask(machine: Machine, commands: str, timeout: float | None) -> bool | Rows:
     """True if the output is always 0; the inputs, step by step, that make it 1; False if it is not known."""
-    script = f"write_blif carrier.blif; read miter.aig; {commands}; write_status status; read carrier.blif"
-    with workspace(
-        {"miter.aig": aiger(machine), "carrier.v": _CARRIER, "check.abc": script + "\n"}
-    ) as folder:
-        run_yosys(_YOSYS, folder, doing="Proving with ABC", timeout=timeout)
-        heading, *lines = (folder / "status").read_text(encoding="ascii").splitlines()
+    script, files = f"read miter.aig; {commands}; write_status status", {"miter.aig": _aiger(machine)}
+    (status,) = run_abc(script, files, ["status"], doing="Proving with ABC", timeout=timeout)
+    heading, *lines = status.decode().splitlines()
     verdict, *numbers = heading.split()
     if verdict != "snl_SAT":
         return verdict == "snl_UNSAT"
@@ -27,7 +19,7 @@ def ask(machine: Machine, commands: str, timeout: float | None) -> bool | Rows:
     return len(bits) == width * steps and [bits[step * width :][:width] for step in range(steps)]
 
 
-def aiger(machine: Machine) -> bytes:
+def _aiger(machine: Machine) -> bytes:
     """The machine in the binary AIGER format."""
     plain = Gates()
     image = Image((leaf, plain.leaf()) for leaf in (*machine.inputs, *machine.registers))
@@ -43,14 +35,5 @@ def aiger(machine: Machine) -> bytes:
         f"aig {' '.join(map(str, sizes))}",
         *map(image.of, (*machine.registers.values(), *machine.outputs)),
     ]
-    body = bytearray("".join(f"{line}\n" for line in lines).encode())
-    for node, (_, a, b) in enumerate(plain.nodes[leaves:], leaves):
-        body.extend((*_seven_bits(2 * node - b), *_seven_bits(b - a)))
-    return bytes(body)
-
-
-def _seven_bits(number: int) -> Iterator[int]:
-    while number > 127:
-        yield number & 127 | 128
-        number >>= 7
-    yield number
+    gates = ((2 * node, a, b) for node, (_, a, b) in enumerate(plain.nodes[leaves:], leaves))
+    return "".join(f"{line}\n" for line in lines).encode() + encoded(gates)

@@ -70,7 +70,7 @@ class Subject:
         return self.trace(self.verilog, self.top, self.random_rows)
 
     def trace(self, verilog, top, rows):
-        return icarus.trace(verilog, top, self.network, self.family, rows)
+        return icarus.trace(verilog, top, self.network, rows)
 
 
 def subjects():

@@ -1,0 +1,112 @@
+"""How long the proofs take, beside Yosys's `miter` and `sat` on plain Verilog.
+
+    python benchmarks/proof.py [neurons] [networks] [wide] [peer] [--family F] [--limit S]
+
+Times are CPU seconds, the tools' included. Link 2 includes reading the Verilog back and planning the hints.
+Writing the Verilog and synthesizing it are left out on both sides.
+"""
+
+import argparse
+import os
+from collections.abc import Callable, Iterator
+
+from area_tools import TOP, plain_verilog
+from workloads import layer, sparse
+
+from mp_hdl import Network, load
+from mp_hdl.memory import collector_paused
+from mp_hdl.proof.clock import OutOfTime, within
+from mp_hdl.proof.hardware import netlist_link, rtl_link
+from mp_hdl.proof.readback import read_module, read_verilog
+from mp_hdl.rtl import to_verilog
+from mp_hdl.rtl.names import module_name
+from mp_hdl.toolchain.families import family_named
+from mp_hdl.toolchain.flow import Netlist
+from mp_hdl.toolchain.tools import prepare, run_yosys, workspace
+
+WIDE_LIMIT = 300
+SYNTHESIZE = f"read_verilog plain.v; synth_ice40 -top {TOP}; write_verilog -noattr other.v"
+MITER = (
+    f"read_verilog plain.v; rename {TOP} plain; read_verilog other.v; "
+    "read_verilog -defer -nowb -D BLACKBOX +/ice40/cells_sim.v; hierarchy -check; proc; "
+    f"miter -equiv -flatten -make_assert plain {TOP} miter; hierarchy -top miter; flatten; opt; "
+    "sat -verify -prove-asserts -tempinduct miter"
+)
+
+
+def timed(limit: float, proof: Callable[[], object]) -> str:
+    started = sum(os.times()[:4])
+    try:
+        with collector_paused():
+            verdict = within(limit, proof)
+    except OutOfTime:
+        return f"undecided at {limit:g} s"
+    return f"{verdict} in {sum(os.times()[:4]) - started:.1f} s"
+
+
+def ours(network: Network, family: str | None, limit: float, links: int) -> Iterator[str]:
+    verilog = to_verilog(network, family=family)
+    yield timed(limit, lambda: rtl_link(network, read_verilog(verilog, network)).verdict)
+    if links > 1:
+        rtl = read_verilog(verilog, network)
+        module = Netlist.synthesize(
+            verilog, module_name(network.name), family_named(family or "ice40")
+        ).module
+        yield timed(limit, lambda: netlist_link(network, rtl, read_module(module, network)).verdict)
+
+
+def peer(network: Network, limit: float) -> Iterator[str]:
+    """Plain Verilog against our portable RTL, and then against its own netlist."""
+    with workspace({"plain.v": plain_verilog(network), "other.v": to_verilog(network, name=TOP)}) as folder:
+
+        def prove() -> str:
+            run_yosys(MITER, folder, doing="Proving")
+            return "proved"
+
+        yield timed(limit, prove)
+        run_yosys(SYNTHESIZE, folder, doing="Synthesizing")
+        yield timed(limit, prove)
+
+
+def neuron(threshold: int, inputs: int) -> Network:
+    return load(f"at-least:{threshold},{inputs}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("parts", nargs="*", default=["neurons", "networks", "wide", "peer"])
+    parser.add_argument("--family", default="ice40", help="ice40, ecp5 or portable")
+    parser.add_argument("--limit", type=float, default=60)
+    args = parser.parse_args()
+    family = None if args.family == "portable" else args.family
+    prepare("yosys")
+
+    def row(*cells: str) -> None:
+        print("|", " | ".join(cells), "|", flush=True)
+
+    row("Design", "Link 2", "Link 3")
+    row("---", "---", "---")
+    if "neurons" in args.parts:
+        for threshold in (1, 2, 3, 6, 100, 512, 1022, 1024):
+            row(f"{threshold} of 1,024", *ours(neuron(threshold, 1024), family, args.limit, 2))
+    if "networks" in args.parts:
+        row("64-to-64 layer", *ours(layer(64, 64), family, args.limit, 2))
+        row("2,000 neurons with feedback", *ours(sparse(2000), family, args.limit, 2))
+    if "wide" in args.parts:
+        for threshold in (2, 3, 2048):
+            row(f"{threshold} of 4,096", *ours(neuron(threshold, 4096), family, WIDE_LIMIT, 2))
+        row("784-to-64 layer", *ours(layer(784, 64), family, WIDE_LIMIT, 1), "")
+    if "peer" in args.parts:
+        for inputs in range(16, 1025, 4):
+            row(
+                f"Yosys: {inputs // 2} of {inputs}",
+                *(cells := list(peer(neuron(inputs // 2, inputs), args.limit))),
+            )
+            if not any(cell.startswith("proved") for cell in cells):
+                break
+
+
+if __name__ == "__main__":
+    main()
