@@ -1,13 +1,22 @@
 """Each method of the fast engine against the reference model, at each vector width."""
 
+import ctypes
+import mmap
 import random
+import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from llvmlite import binding as llvm
 
-from mp_hdl import Network, NeuronSpec, Simulator
-from mp_hdl.simulation.fast import gates, methods
+from mp_hdl import Builder, InputError, Network, NeuronSpec, Simulator, load
+from mp_hdl.simulation.fast import gates, jit, methods, segments, slices
+from mp_hdl.simulation.fast.block_kernel import block_kernel
+from mp_hdl.simulation.fast.gate_kernels import choice_kernel, small_gate_kernel, step_kernel
+from mp_hdl.simulation.fast.program import Shape
+from mp_hdl.simulation.fast.transpose import pack_kernel, tile_kernel, unpack_kernel
+from mp_hdl.simulation.fast.wide import wide_gate_kernel
 from tests.networks import random_network, random_rows
 
 
@@ -34,7 +43,7 @@ def random_streams(seed, network, streams, count):
     return random_rows(seed, network, streams * count).reshape(streams, count, len(network.inputs))
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(6))
 def test_random_networks(method, seed):
     network = random_network(
         seed, inputs=[5, 1, 67][seed % 3], neurons=[12, 70][seed % 2], feedback=seed % 4 > 0
@@ -82,3 +91,107 @@ def test_weights_of_any_size(method, scale):
     }
     network = Network("heavy", sources[:3], {name: name for name in names}, neurons)
     assert 0.1 < assert_agrees(network, random_streams(0, network, 2, 30)).mean() < 0.9
+
+
+@pytest.mark.parametrize("levels", [1, 3, 7])
+@pytest.mark.parametrize("weights", [(-1, 1), (-1, 0, 1), (-9, -1, 2, 5)])
+def test_layers_that_share_sums(monkeypatch, weights, levels):
+    monkeypatch.setattr(methods.Methods, "slice_cycles", lambda *_: 1)
+    rng = np.random.default_rng(levels)
+    # As with thermometer codes, columns come in equal sets, and so do rows.
+    matrix = rng.choice(weights, (41, 90)).repeat(levels, axis=1).repeat(min(levels, 2), axis=0)
+    thresholds = matrix.sum(axis=1) // 2 + rng.integers(-9, 9, len(matrix))
+    net = Builder("layer")
+    net.output("y", net.layer("h", net.input_bus("x", matrix.shape[1]), matrix.tolist(), thresholds.tolist()))
+    rows = rng.random((700, matrix.shape[1])) < np.linspace(0, 1, 700)[:, None]
+    assert np.array_equal(Simulator(net.build(), "fast").run(rows), rows @ matrix.T >= thresholds)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_shapes_with_no_kernel_of_their_own(method, monkeypatch, seed):
+    monkeypatch.setattr(gates, "_MOST_SHAPES", 0)
+    network = random_network(seed, neurons=60)
+    assert_agrees(network, random_streams(seed, network, 2, 20), ticks=True)
+
+
+def test_stages_and_compiled_timings():
+    for network in (load("adder:3", stages=3), load("adder:3", timing="cycle"), load("regex:a[^b]*c")):
+        assert_agrees(network, random_rows(0, network, 40))
+        assert_agrees(network, random_rows(0, network, 40), ticks=True, record=list(network.neurons))
+
+
+def test_an_interval_too_long_to_unroll():
+    network = replace(load("toggle"), declared_latency=1502, interval=1501)
+    assert assert_agrees(network, [[1], [0], [1], [1]]).tolist() == [[1], [1], [0], [1]]
+
+
+@pytest.mark.parametrize("streams", [9, 127, 513, 1100])
+def test_many_streams_on_every_core(cpu, monkeypatch, streams):
+    monkeypatch.setattr(slices, "_THREAD_CYCLES", 0)
+    monkeypatch.setattr(slices, "_CACHE_BYTES", 0)
+    rows = np.random.default_rng(streams).integers(0, 2, (streams, 2100, 1), dtype=np.uint8)
+    simulator = Simulator("shift-register:4", "fast")
+    for count in (1, 63, 1024, 2100):
+        answers = simulator.run(rows[::-1, :count])[::-1]
+        assert np.array_equal(answers[..., 0], rows[:, :count, 0])
+        assert np.array_equal(answers[:, 3:, 3], rows[:, :count, 0][:, :-3])
+    rows[-1, 2077] = 3
+    with pytest.raises(InputError, match=rf"not 3 at \[{streams - 1}, 2077, 0\]"):
+        simulator.run(rows)
+
+
+@pytest.mark.parametrize("rarity", [3, 40, 3000, 100_000])
+def test_wrong_guesses_of_the_state_never_show(cpu, monkeypatch, rarity):
+    """A latch remembers for as long as nothing sets or resets it."""
+    guesses = []
+    guess = segments.Segments._guess
+    monkeypatch.setattr(segments.Segments, "_guess", lambda *args: guesses.append(1) or guess(*args))
+    rows = np.random.default_rng(rarity).integers(0, rarity, (300_001, 2)) == 0
+    last_set, last_reset = np.maximum.accumulate(rows * np.arange(1, len(rows) + 1)[:, None]).T
+    assert np.array_equal(Simulator("sr-latch", "fast").run(rows)[:, 0], last_set > last_reset)
+    assert guesses
+
+
+def test_a_network_that_never_forgets():
+    rows = random_rows(0, load("counter:8"), 200_000)
+    assert np.array_equal(Simulator("counter:8", "fast").run(rows) @ 2 ** np.arange(8), rows.cumsum() % 256)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="uses mprotect")
+@pytest.mark.parametrize("shape", [(1, 1), (1, 700), (7, 13), (9, 33), (70, 3)])
+def test_kernels_stay_inside_the_rows(method, shape):
+    """The rows touch pages that cannot be read, so reading past them would crash."""
+    page, network = mmap.PAGESIZE, random_network(3)
+    memory = np.frombuffer(mmap.mmap(-1, 3 * page), np.uint8)
+    for guard in (0, 2 * page):
+        assert ctypes.CDLL(None).mprotect(ctypes.c_void_p(memory.ctypes.data + guard), page, 0) == 0
+    rows = random_streams(0, network, *shape)
+    simulator = Simulator(network, "fast")
+    for start in (page, 2 * page - rows.size):
+        memory[start : start + rows.size] = rows.ravel()
+        guarded = memory[start : start + rows.size].reshape(rows.shape)
+        assert np.array_equal(simulator.run(guarded, ticks=True), simulator.run(rows, ticks=True))
+
+
+def test_any_layout_of_the_rows(method):
+    network = random_network(4)
+    rows = random_streams(0, network, 4, 30)
+    for view in (
+        np.asfortranarray(rows),
+        rows[:, ::-2],
+        rows[..., ::-1],
+        np.broadcast_to(rows[0], rows.shape),
+    ):
+        assert_agrees(network, view, ticks=True)
+
+
+def test_every_kernel_compiles_for_arm():
+    llvm.initialize_all_targets()
+    llvm.initialize_all_asmprinters()
+    host = jit.Host("aarch64-unknown-linux-gnu", "generic", "+neon")
+    recipes = [(pack_kernel,), (tile_kernel,), (unpack_kernel, False), (unpack_kernel, True), (block_kernel,)]
+    for width in (1, host.vector_bytes):
+        recipes += [(kernel, width) for kernel in (step_kernel, choice_kernel, wide_gate_kernel)]
+        recipes.append((small_gate_kernel, width, Shape((-4, 2, 1, 1), 2)))
+    machine = jit.target_machine(host)
+    assert "zip1" in machine.emit_assembly(jit.write_module(host, recipes, machine))

@@ -1,0 +1,211 @@
+"""The fast engine against Verilator, on one core, by processor time, with the outputs compared.
+
+    python benchmarks/simulation.py [--cache DIR] [--exported] [--corpus DIR] [PART ...]
+
+The parts are `rates`, `start`, `large`, `files` and, with --corpus, `netlists`. Verilator's builds take
+minutes, and --cache keeps them. It runs the quickest of the forms of Verilog that it is given: plain, masked
+words for dense layers and, with --exported, what `mp-hdl export` writes.
+"""
+
+import argparse
+import os
+import random
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from verilator import Verilated, cpu_seconds, exported_verilog, masked_verilog, plain_verilog
+from workloads import sparse
+
+import mp_hdl
+from mp_hdl import Builder, Network, NeuronSpec, Simulator
+from mp_hdl.formats.stimulus import csv_header, csv_rows, text_rows
+
+STREAMS = 512
+UPDATES = 1e8  # In a run of one stream.
+PATTERN = r"regex:[\w.]+@[\w.]+\.\w{2,4}"
+FIRST_RESULT = """
+import resource, sys, time, numpy, workloads
+network = workloads.sparse(int(sys.argv[1]))
+rows = numpy.random.default_rng(0).integers(0, 2, (int(sys.argv[2]), 32), dtype=numpy.uint8)
+start = time.process_time()
+from mp_hdl import Simulator
+simulator = Simulator(network, "fast")
+simulator.run(rows)
+first = time.process_time()
+simulator.run(rows)
+print(first - start, time.process_time() - first, resource.getrusage(0).ru_maxrss / 1024)
+"""
+
+
+def dense() -> Network:
+    """256 inputs and two layers of 256 neurons, each with 128 sources."""
+    rng, net = random.Random(0), Builder("dense")
+    signals = net.input_bus("x", 256)
+    for layer in "gh":
+        signals = [
+            net.neuron(f"{layer}{at}", rng.randint(60, 68), rng.sample(signals, 128)) for at in range(256)
+        ]
+    net.output("y", signals)
+    return net.build()
+
+
+def with_toggle(network: Network) -> Network:
+    """The network and one more output, which never forgets, so that the state cannot be guessed."""
+    pulse = network.inputs[0]
+    toggle = {"odd": NeuronSpec(1, [pulse], ["odd", "held"]), "held": NeuronSpec(1, ["odd", "held"], [pulse])}
+    return replace(
+        network, neurons={**network.neurons, **toggle}, outputs={**network.outputs, "toggle": "held"}
+    )
+
+
+def random_rows(network: Network, *shape: int) -> np.ndarray:
+    return np.random.default_rng(0).integers(0, 2, (*shape, len(network.inputs)), dtype=np.uint8)
+
+
+def fast(network: Network, rows: np.ndarray, off: str = "") -> tuple[np.ndarray, float]:
+    """The answers, and the best of five runs in seconds for each row."""
+    os.environ["MP_HDL_CPU_OFF"] = off
+    simulator, seconds = Simulator(network, "fast"), []
+    del os.environ["MP_HDL_CPU_OFF"]
+    for _ in range(5):
+        answers, start = None, time.process_time()
+        answers = simulator.run(rows)
+        seconds.append(time.process_time() - start)
+    return answers, min(seconds) / rows[..., 0].size
+
+
+class Peer:
+    def __init__(self, network: Network, args: argparse.Namespace, *forms) -> None:
+        self._network = network
+        forms = (*(forms or [plain_verilog]), *[exported_verilog] * args.exported)
+        self.builds = [Verilated(network, form, args.cache) for form in forms]
+
+    def run(self, rows: np.ndarray) -> tuple[np.ndarray, float]:
+        """The answers, and the best of three runs of the quickest build in seconds for each row."""
+        latency, interval = self._network.latency, self._network.interval
+        edges = rows[np.minimum(np.arange((len(rows) - 1) * interval + latency) // interval, len(rows) - 1)]
+        seen, seconds = min((build.run(edges) for build in self.builds * 3), key=lambda run: run[1])
+        return seen[latency - 1 :: interval], seconds / len(rows)
+
+
+def leads(network: Network, peer: Peer, rows: np.ndarray) -> tuple[float, list[float]]:
+    """Verilator's seconds for each row, and the lead on it with and without AVX-512."""
+    expected, seconds = peer.run(rows)
+    ratios = []
+    for off in ("", "avx512"):
+        answers, ours = fast(network, rows, off)
+        assert np.array_equal(answers[:, : expected.shape[1]], expected), f"{network.name} differs"
+        ratios.append(seconds / ours)
+    return seconds, ratios
+
+
+def rates(args: argparse.Namespace) -> None:
+    print("Lead over Verilator          one stream     with a toggle    512 streams of")
+    print("                Verilator  AVX-512  AVX2   AVX-512  AVX2   200 rows  2,000 rows")
+    for network in (sparse(100), sparse(1000), sparse(10_000), dense()):
+        peer = Peer(network, args, *[plain_verilog, masked_verilog] * (network.name == "dense"))
+        rows = random_rows(
+            network, int(UPDATES / len(network.neurons)) // (1 + 3 * (network.name == "dense"))
+        )
+        seconds, ratios = leads(network, peer, rows)
+        ratios += leads(replace(with_toggle(network), declared_latency=network.latency), peer, rows)[1]
+        for count in (200, 2000):
+            streams = random_rows(network, STREAMS, count)
+            answers, ours = fast(network, streams)
+            for stream in (0, 77, STREAMS - 1):
+                assert np.array_equal(answers[stream], peer.run(streams[stream])[0]), (
+                    f"{network.name} differs"
+                )
+            ratios.append(seconds / ours)
+        rate = len(network.neurons) / seconds / 1e6
+        print(f"{network.name:14}{rate:6.0f} M/s", *(f"{ratio:7.1f}x" for ratio in ratios), flush=True)
+
+
+def in_new_process(neurons: int, rows: int) -> list[float]:
+    command = [sys.executable, "-c", FIRST_RESULT, str(neurons), str(rows)]
+    return list(map(float, subprocess.check_output(command, cwd=Path(__file__).parent).split()))
+
+
+def start(args: argparse.Namespace) -> None:
+    build = min(build.build_seconds for build in Peer(sparse(10_000), args).builds)
+    for rows in (100, 100_000):
+        first = min(in_new_process(10_000, rows)[0] for _ in range(3))
+        print(
+            f"10,000 neurons, first {rows:,} rows: {first:.2f} s; Verilator's build {build:.0f} s, {build / first:.0f}x"
+        )
+
+
+def large(args: argparse.Namespace) -> None:
+    network = sparse(10_000)
+    peer_rate = 1e4 / Peer(network, args).run(random_rows(network, 10_000))[1]
+    for rows in (200, 20_000):
+        first, again, megabytes = in_new_process(100_000, rows)
+        rate = 1e5 * rows / again
+        print(
+            f"100,000 neurons, {rows:,} rows: first run {first:.1f} s, {megabytes:.0f} MB, then {rate / 1e6:,.0f} M/s, "
+            f"{rate / peer_rate:.1f}x Verilator's rate for 10,000"
+        )
+
+
+def command_seconds(*arguments: object) -> float:
+    before = cpu_seconds()
+    subprocess.run(
+        [sys.executable, "-m", "mp_hdl", "sim", *map(str, arguments)], stdout=subprocess.DEVNULL, check=True
+    )
+    return cpu_seconds() - before
+
+
+def files(args: argparse.Namespace) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        path, adder = Path(folder) / "stimulus", mp_hdl.load("adder:16")
+        path.write_bytes(csv_header(adder.inputs).encode() + csv_rows(random_rows(adder, 10**6)))
+        print(f"sim adder:16, a million rows of bits: {command_seconds('adder:16', '--input', path):.2f} s")
+        numbers = np.random.default_rng(0).integers(0, [2**16, 2**16, 2], (10**6, 3))
+        np.savetxt(path, numbers, "%d", ",", header="a,b,cin", comments="")
+        print(
+            f"sim adder:16, a million rows of numbers: {command_seconds('adder:16', '--input', path):.2f} s"
+        )
+        text = b"".join(map(Path.read_bytes, sorted(Path(sysconfig.get_path("stdlib")).glob("*.py"))))
+        path.write_bytes((text * (1 + 10**8 // len(text)))[: 10**8])
+        print(f"sim {PATTERN}, 100 MB of text: {command_seconds(PATTERN, '--text-file', path):.2f} s")
+    network = mp_hdl.load(PATTERN)
+    seconds, (lead, _) = leads(network, Peer(network, args), text_rows(text[: 4 * 10**6], network))
+    print(f"  Verilator's loop alone would take {1e8 * seconds:.1f} s; run() is {lead:.0f}x as fast")
+
+
+def netlists(args: argparse.Namespace) -> None:
+    for name in ("iscas85/c6288", "iscas89/s1423", "iscas89/s5378") if args.corpus else ():
+        for timing in ("strict", "cycle"):
+            network = mp_hdl.load(args.corpus / f"{name}.bench", timing=timing)
+            ratios = leads(network, Peer(network, args), random_rows(network, 30_000))[1]
+            print(
+                f"{name:14} {timing:6} {len(network.neurons):5} neurons: AVX-512 {ratios[0]:.1f}x, AVX2 {ratios[1]:.1f}x"
+            )
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (rates, start, large, files, netlists)}
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("parts", nargs="*", metavar="PART", default=list(parts))
+    parser.add_argument("--cache", type=Path)
+    parser.add_argument("--corpus", type=Path)
+    parser.add_argument("--exported", action="store_true")
+    args = parser.parse_args()
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    with tempfile.TemporaryDirectory() as scratch:
+        args.cache = args.cache or Path(scratch)
+        for name in args.parts:
+            parts[name](args)
+
+
+if __name__ == "__main__":
+    main()
