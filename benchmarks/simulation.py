@@ -30,7 +30,7 @@ STREAMS = 512
 UPDATES = 1e8  # In a run of one stream.
 PATTERN = r"regex:[\w.]+@[\w.]+\.\w{2,4}"
 FIRST_RESULT = """
-import resource, sys, time, numpy, workloads
+import re, sys, time, numpy, workloads
 network = workloads.sparse(int(sys.argv[1]))
 rows = numpy.random.default_rng(0).integers(0, 2, (int(sys.argv[2]), 32), dtype=numpy.uint8)
 start = time.process_time()
@@ -39,7 +39,9 @@ simulator = Simulator(network, "fast")
 simulator.run(rows)
 first = time.process_time()
 simulator.run(rows)
-print(first - start, time.process_time() - first, resource.getrusage(0).ru_maxrss / 1024)
+again = time.process_time()
+kilobytes = re.search("VmHWM:(.*)kB", open("/proc/self/status").read())[1]
+print(first - start, again - first, int(kilobytes) / 1024)
 """
 
 
@@ -137,7 +139,8 @@ def start(args: argparse.Namespace) -> None:
     for rows in (100, 100_000):
         first = min(in_new_process(10_000, rows)[0] for _ in range(3))
         print(
-            f"10,000 neurons, first {rows:,} rows: {first:.2f} s; Verilator's build {build:.0f} s, {build / first:.0f}x"
+            f"10,000 neurons, first {rows:,} rows: {first:.2f} s, "
+            f"{build / first:.0f}x sooner than Verilator's build of {build:.0f} s"
         )
 
 
@@ -148,8 +151,8 @@ def large(args: argparse.Namespace) -> None:
         first, again, megabytes = in_new_process(100_000, rows)
         rate = 1e5 * rows / again
         print(
-            f"100,000 neurons, {rows:,} rows: first run {first:.1f} s, {megabytes:.0f} MB, then {rate / 1e6:,.0f} M/s, "
-            f"{rate / peer_rate:.1f}x Verilator's rate for 10,000"
+            f"100,000 neurons, {rows:,} rows: first run {first:.1f} s, {megabytes:.0f} MB, "
+            f"then {rate / 1e6:,.0f} M/s, {rate / peer_rate:.1f}x Verilator's rate for 10,000"
         )
 
 
@@ -185,7 +188,8 @@ def netlists(args: argparse.Namespace) -> None:
             network = mp_hdl.load(args.corpus / f"{name}.bench", timing=timing)
             ratios = leads(network, Peer(network, args), random_rows(network, 30_000))[1]
             print(
-                f"{name:14} {timing:6} {len(network.neurons):5} neurons: AVX-512 {ratios[0]:.1f}x, AVX2 {ratios[1]:.1f}x"
+                f"{name:14} {timing:6} {len(network.neurons):5} neurons: "
+                f"AVX-512 {ratios[0]:.1f}x, AVX2 {ratios[1]:.1f}x"
             )
 
 

@@ -195,3 +195,19 @@ def test_every_kernel_compiles_for_arm():
         recipes.append((small_gate_kernel, width, Shape((-4, 2, 1, 1), 2)))
     machine = jit.target_machine(host)
     assert "zip1" in machine.emit_assembly(jit.write_module(host, recipes, machine))
+
+
+@pytest.mark.parametrize("neurons", [3000, 24_000])
+def test_large_networks_relay_their_sources(monkeypatch, neurons):
+    monkeypatch.setattr(methods.Methods, "slice_cycles", lambda *_: 1e30)
+    monkeypatch.setattr(gates.GateTables, "cycles", lambda *_: 1e7)
+    rng, names = random.Random(0), [f"n{index}" for index in range(neurons)]
+    pool = names + ["x"] * (neurons // 9)
+    specs = {
+        name: NeuronSpec(
+            rng.randint(1, 2), rng.choices(pool, k=rng.randint(2, 4)), rng.choices(pool), init=at % 2
+        )
+        for at, name in enumerate(names)
+    }
+    network = Network("large", ["x"], dict(zip(names, names, strict=True)), specs)
+    assert 0.1 < assert_agrees(network, [[1], [0], [1]]).mean() < 0.9

@@ -1,34 +1,36 @@
-"""The kernel that steps one stream through the tables of `blocks`."""
+"""The kernel that steps one stream through the tables of `blocks`.
+
+A block has two entries: its place in memory, and its count of terms times four plus its kind. Each term has
+two entries too. Blocks and terms take their 64-byte vectors, in turn, from a second table.
+"""
 
 from collections.abc import Callable
 from typing import Any
 
 from .jit import I1, I8, I16, I32, I64, Kernel, Value, Variable, Vector
 
-SPARSE_LANES = 64
-DENSE_LANES = 16
-_BYTES, _WORDS = Vector(I8, SPARSE_LANES), Vector(I32, DENSE_LANES)
+SPARSE, DENSE, RELAY = range(3)
+LANES = {SPARSE: 64, DENSE: 16, RELAY: 64}
+_BYTES, _WORDS = Vector(I8, LANES[SPARSE]), Vector(I32, LANES[DENSE])
 
 
 def block_kernel(k: Kernel) -> Value:
-    """A block has a vector of starting sums and two entries: its place, and its count of terms and kind."""
+    """It reads a row more than it steps, and moves whole vectors, so both arrays need room at the end."""
     rows, results, steps, memory, sizes, table, other_table, vectors = k.arguments(8)
     inputs, outputs, outputs_at, frame, blocks = ((sizes + 8 * field).load(I64) for field in range(5))
-    this, other, old, new = map(Variable, (table, other_table, memory, memory + frame))
-    with k.loop(steps) as step:
+    this, other, new, old = map(Variable, (table, other_table, memory + frame, memory))
+
+    def set_inputs(row: Value, target: Value) -> None:
         with k.loop(inputs, 64) as first:
-            bits = (rows + step * inputs + first).load(_BYTES).compare("!=", 0)
-            (old.value + (first >> 3)).store(bits.cast("bitcast", I64))
-        at, vector = Variable(this.value), Variable(vectors)
+            (target + (first >> 3)).store((row + first).load(_BYTES).compare("!=", 0).cast("bitcast", I64))
+
+    set_inputs(rows, memory)
+    with k.loop(steps) as step:
+        # A wide load waits for a narrow store to finish, so the inputs are stored a step ahead.
+        set_inputs(rows + (step + 1) * inputs, new.value)
+        reader = _Reader(k, memory, this.value, vectors)
         with k.loop(blocks):
-            if k.host.has("avx512vbmi"):
-                with k.builder.if_else((at.value.entry(1) & 1).compare("!=", 0).raw) as (dense, sparse):
-                    with dense:
-                        _block(k, memory, at, vector, _WORDS, I16, _dense_term)
-                    with sparse:
-                        _block(k, memory, at, vector, _BYTES, I64, _sparse_term)
-            else:
-                _block(k, memory, at, vector, _WORDS, I16, _dense_term)
+            reader.block()
         with k.loop(outputs, 64) as first:
             bits = (new.value + outputs_at + (first >> 3)).load(I64).cast("bitcast", Vector(I1, 64))
             (results + step * outputs + first).store(bits.cast("zext", _BYTES))
@@ -36,33 +38,56 @@ def block_kernel(k: Kernel) -> Value:
     return steps
 
 
-def _block(
-    k: Kernel, memory: Value, at: Variable, vector: Variable, sums: Any, bits: Any, term: Callable[..., Value]
-) -> None:
-    place, terms = at.value.entry(0), at.value.entry(1) >> 1
-    total = Variable(_take(vector, sums))
-    with k.loop(terms):
-        at.value += 8
-        total.value += term(k, memory, at.value, vector)
-    at.value += 8
-    (memory + place).store(total.value.compare(">=", 0).cast("bitcast", bits))
+class _Reader:
+    def __init__(self, k: Kernel, memory: Value, entries: Value, vectors: Value) -> None:
+        self._k, self._memory = k, memory
+        self._entries, self._vectors = Variable(entries), Variable(vectors)
 
+    def block(self) -> None:
+        offset, code = self._two_entries()
+        place, terms, branch = self._memory + offset, code >> 2, self._k.builder.if_else
+        if not self._k.host.has("avx512vbmi"):
+            return self._decide(place, terms, _WORDS, I16, self._dense_term)
+        with branch((code & 3).compare("==", SPARSE).raw) as (sparse, other):
+            with sparse:
+                self._decide(place, terms, _BYTES, I64, self._sparse_term)
+            with other, branch((code & 3).compare("==", DENSE).raw) as (dense, relay):
+                with dense:
+                    self._decide(place, terms, _WORDS, I16, self._dense_term)
+                with relay, self._k.loop(terms * 8, 8) as word:
+                    (place + word).store(self._picked().cast("bitcast", I64))
 
-def _sparse_term(k: Kernel, memory: Value, at: Value, vector: Variable) -> Value:
-    """Two half-windows; and for each gate its source's byte and bit, and its weight."""
-    low, high = ((memory + at.entry(half)).load(_BYTES) for half in range(2))
-    picks, masks, weights = (_take(vector, _BYTES) for _ in range(3))
-    picked = k.intrinsic("llvm.x86.avx512.vpermi2var.qi.512", _BYTES, low, picks, high)
-    return (picked & masks).compare("!=", 0).choose(weights, k.constant(_BYTES, 0))
+    def _decide(self, place: Value, terms: Value, sums: Any, bits: Any, term: Callable[[], Value]) -> None:
+        """The block's own vector is the negative of its thresholds."""
+        total = Variable(self._vector(sums))
+        with self._k.loop(terms):
+            total.value += term()
+        place.store(total.value.compare(">=", 0).cast("bitcast", bits))
 
+    def _picked(self) -> Value:
+        """Two half-windows; and for each lane, its source's byte and bit."""
+        low, high = ((self._memory + offset).load(_BYTES) for offset in self._two_entries())
+        picked = self._k.intrinsic(
+            "llvm.x86.avx512.vpermi2var.qi.512", _BYTES, low, self._vector(_BYTES), high
+        )
+        return (picked & self._vector(_BYTES)).compare("!=", 0)
 
-def _dense_term(k: Kernel, memory: Value, at: Value, vector: Variable) -> Value:
-    """A word and a weight; and for each gate the mask of its sources."""
-    sources = (memory + at.entry(0)).load(I32).broadcast(DENSE_LANES) & _take(vector, _WORDS)
-    return k.intrinsic("llvm.ctpop.v16i32", _WORDS, sources) * (at + 4).load(I32).broadcast(DENSE_LANES)
+    def _sparse_term(self) -> Value:
+        return self._picked().choose(self._vector(_BYTES), self._k.constant(_BYTES, 0))
 
+    def _dense_term(self) -> Value:
+        """A word and a weight; and for each gate, the mask of its sources."""
+        offset, weight = self._two_entries()
+        sources = (self._memory + offset).load(I32).broadcast(_WORDS.count) & self._vector(_WORDS)
+        counts = self._k.intrinsic("llvm.ctpop.v16i32", _WORDS, sources)
+        return counts * weight.cast("trunc", I32).broadcast(_WORDS.count)
 
-def _take(vector: Variable, kind: Any) -> Value:
-    value = vector.value.load(kind)
-    vector.value += 64
-    return value
+    def _two_entries(self) -> tuple[Value, Value]:
+        at = self._entries.value
+        self._entries.value = at + 8
+        return at.entry(0), at.entry(1)
+
+    def _vector(self, kind: Any) -> Value:
+        at = self._vectors.value
+        self._vectors.value = at + 64
+        return at.load(kind)
