@@ -34,7 +34,7 @@ def plan(network: Network) -> Plan:
         for name in names:
             rules[name], scales[name] = _rule(network.neurons[name], signals)
         start = len(graph.nodes)
-        for group in groups({name: rule for name, rule in rules.items() if _needs_counting(rule)}):
+        for group in groups(_counted(rules)):
             rules.update(zip(group, share(graph, [rules[name] for name in group]), strict=True))
         graph.mapped.update(range(start, len(graph.nodes)))
         for name, rule in rules.items():
@@ -70,7 +70,12 @@ def _rule(spec: NeuronSpec, signals: dict[str, int]) -> tuple[Rule, int]:
     return Rule([(literal, weight // scale) for literal, weight in terms], -(-threshold // scale)), scale
 
 
-def _needs_counting(rule: Rule) -> bool:
-    if len(rule.terms) < LEAST_TERMS:
-        return False
-    return min(rule.threshold, rule.opposite_threshold) > MOST * min(weight for _, weight in rule.terms)
+def _counted(rules: dict[str, Rule]) -> dict[str, Rule]:
+    """The wide rules that need adders, and those whose sum is one of theirs."""
+    wide = {name: rule for name, rule in rules.items() if len(rule.terms) >= LEAST_TERMS}
+    sums = {
+        frozenset(rule.terms)
+        for rule in wide.values()
+        if min(rule.threshold, rule.opposite_threshold) > MOST * min(weight for _, weight in rule.terms)
+    }
+    return {name: rule for name, rule in wide.items() if frozenset(rule.terms) in sums}

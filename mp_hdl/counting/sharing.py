@@ -28,8 +28,7 @@ from .graph import TRUE, Graph
 LEAST_TERMS = 9  # Smaller neurons are a few LUTs of gates.
 _LEAST_OVERLAP = 6  # Neurons with fewer sources in common are planned apart.
 _MOST_ROWS = 256  # Planning time grows with the square of a group's rows.
-_BIT_CELLS = 1.3  # What one more bit costs in a neuron's own sum.
-_THRIFT = 0.7
+_BIT_CELLS = 1.5  # What one more bit costs in a neuron's own sum.
 _MIRROR = 1.0
 _PATIENCE = 0.5
 
@@ -174,7 +173,7 @@ class _Matrix:
             heights = tuple((items & mask).bit_count() for mask in self._items_by_place)
             removed, cells, left = _price(heights, self._graph.dense)
             saved = len(chosen) * removed * _BIT_CELLS - cells - mirrored * left * _MIRROR
-            merit = saved / (len(chosen) * (removed + left)) ** _THRIFT
+            merit = saved / (len(chosen) * (removed + left))
             if merit > best.merit:
                 best = _Rectangle(merit, chosen[:], items)
             elif merit < best.merit * _PATIENCE:

@@ -1,3 +1,4 @@
+# amaranth: UnusedElaboratable=no
 """Writes a network's counting graph and its registers into an Amaranth module."""
 
 from collections.abc import Mapping, Sequence

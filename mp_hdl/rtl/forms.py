@@ -1,3 +1,4 @@
+# amaranth: UnusedElaboratable=no
 """What differs between the forms of the RTL: portable, and on the LUTs and carry cells of iCE40 and ECP5."""
 
 from collections import Counter
