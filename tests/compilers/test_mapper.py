@@ -130,3 +130,23 @@ def test_a_multiplier_takes_under_half_of_threabcs_gates_and_repeats_exactly(cor
     first, second = (mapped(logic, Options(weighted=True)) for _ in range(2))
     assert gates(first) < 1102 / 2
     assert first == second
+
+
+def test_large_logic_with_no_inputs():
+    net = Builder("ring")
+    names = [f"at{at}" for at in range(250)]
+    for at, name in enumerate(names):
+        net.neuron(name, 1, [names[at - 1]], [names[at - 3]], init=int(at == 0))
+    net.output("y", names[:3])
+    result = mapped(net.build(latency=1), Options())
+    assert Simulator(result).run(np.zeros((3, 0))).tolist() == [[0, 1, 0], [0, 0, 1], [0, 0, 0]]
+
+
+@pytest.mark.parametrize("stored", [False, True])
+def test_large_logic_that_is_constant(stored):
+    net = Builder("never")
+    bits = net.input_bus("x", 150)
+    both = [net.neuron(None, 150, bits, registered=False), net.neuron(None, 0, [], bits, registered=False)]
+    net.registered_output("y", net.neuron(None, 2, both, registered=stored))
+    (neuron,) = mapped(net.build(latency=1), Options()).neurons.values()
+    assert (neuron.threshold, neuron.sources) == (1, ())

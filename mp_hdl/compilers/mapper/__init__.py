@@ -23,11 +23,13 @@ from .graph import Graph
 from .merging import merge_cells
 from .restructure import restructured, without_repeated_state
 from .resubstitution import resubstitute
+from .symmetry import symmetric_roots
 
 # Effort goes by the number of ANDs, never by the clock, so that results repeat.
 _MOST_WITHOUT_ABC = 200
 _ANDS_TO_COVER = {False: 1500, True: 6000}  # Signed weights make a cover much quicker to find.
 _MOST_INPUTS_TO_FACTOR = 16
+_MOST_CONNECTIONS_TO_UNFLATTEN = 40_000
 # A candidate with this many times the fewest neurons still wins, if it is shallower.
 _PRICE_OF_LESS_DEPTH = 1.02
 
@@ -74,7 +76,12 @@ def _candidates(given: Sequence[Circuit], bounds: Bounds, padding_counts: bool) 
         yield merged
         if merged.depth() <= 1 and merged.meets(bounds):
             return
-    for graph in _graphs(given, bounds):
+    # Two layers need next to no delays, so a graph many times their size cannot beat them.
+    flat = min(
+        (len(found.cells) for found in given if found.depth() <= 2 and found.meets(bounds)), default=inf
+    )
+    most_ands = max(flat * (2 if padding_counts else 5), _MOST_WITHOUT_ABC)
+    for graph in _graphs(given, bounds, most_ands):
         coverer = Coverer(with_neuron_forms(graph, bounds), modest)
         for shallow in (True,) if padding_counts and len(graph.ands) > _MOST_WITHOUT_ABC else (True, False):
             yield (circuit := coverer.circuit(shallow=shallow))
@@ -85,17 +92,22 @@ def _candidates(given: Sequence[Circuit], bounds: Bounds, padding_counts: bool) 
             yield shrunk
 
 
-def _graphs(given: Sequence[Circuit], bounds: Bounds) -> Iterator[Graph]:
+def _graphs(given: Sequence[Circuit], bounds: Bounds, most_ands: float) -> Iterator[Graph]:
     """The most promising graph, and others while they are small."""
-    graphs = sorted((Graph.of(circuit, bounds) for circuit in given), key=lambda graph: graph.size)[:2]
+    leanest = sorted(given, key=lambda circuit: circuit.size()[1])[:2]
+    if leanest[0].size()[1] > _MOST_CONNECTIONS_TO_UNFLATTEN and most_ands < inf:
+        return
+    graphs = [Graph.of(circuit, bounds) for circuit in leanest]
     budget = _ANDS_TO_COVER[bounds.weighted]
     if _repays_abc(first := graphs[0]):
-        factor = first.inputs <= _MOST_INPUTS_TO_FACTOR and min(map(Circuit.depth, given)) <= 2
+        factor = first.inputs <= _MOST_INPUTS_TO_FACTOR and leanest[0].depth() <= 2
         better = restructured(first, choices=len(first.ands) < budget / 2, factor=factor)
         graphs[:0] = sorted(better, key=lambda graph: graph.size)
     for graph in graphs:
-        if graph is graphs[0] or graph.size <= budget:
-            budget -= graph.size
+        if (graph is graphs[0] or len(graph.ands) <= budget) and (
+            len(graph.ands) <= most_ands or symmetric_roots(graph)
+        ):
+            budget -= len(graph.ands)
             yield graph
 
 

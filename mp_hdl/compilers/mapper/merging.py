@@ -1,5 +1,7 @@
 """Removing a cell by merging it into all of its readers, however wide that makes them."""
 
+from collections import Counter
+
 from ..threshold import rows_with_input_on
 from .cell import FALSE, TRUE, Bounds, Cell, Step
 from .circuit import Circuit
@@ -7,6 +9,8 @@ from .tables import all_rows, cell_of
 
 _MOST_BY_TABLE = 12
 _MOST_READERS = 8
+# Each try takes as long as the reader is wide.
+_MOST_TRIES = 64
 
 
 def merge_cells(circuit: Circuit, bounds: Bounds) -> None:
@@ -14,9 +18,10 @@ def merge_cells(circuit: Circuit, bounds: Bounds) -> None:
     for signal in reversed(circuit.in_order()):
         if signal in circuit.cells:
             _flatten(circuit, signal, roots, bounds)
+    tries: Counter[int] = Counter()
     for signal in sorted(circuit.in_order(), key=lambda signal: len(circuit.readers[signal])):
         if signal not in roots or len(circuit.cells[signal].weights) == 1:
-            _bypass(circuit, signal, bounds)
+            _bypass(circuit, signal, bounds, tries)
         if signal not in roots and not circuit.readers[signal]:
             circuit.remove(signal)
     for signal in circuit.in_order():
@@ -53,14 +58,15 @@ def _flatten(circuit: Circuit, signal: int, roots: set[int], bounds: Bounds) -> 
             circuit.remove(inner_signal)
 
 
-def _bypass(circuit: Circuit, signal: int, bounds: Bounds) -> None:
+def _bypass(circuit: Circuit, signal: int, bounds: Bounds, tries: Counter[int]) -> None:
     """Let all of a cell's readers do without it, or none."""
     inner, readers = circuit.cells[signal], sorted(circuit.readers[signal])
     if len(readers) > _MOST_READERS and len(inner.weights) > 1:
         return
     merged = {}
     for reader in readers:
-        cell = _merged(circuit.cells[reader], signal, inner)
+        tries[reader] += 1
+        cell = _merged(circuit.cells[reader], signal, inner) if tries[reader] <= _MOST_TRIES else None
         if cell is None or not bounds.allow(cell):
             return
         merged[reader] = cell

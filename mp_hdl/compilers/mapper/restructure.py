@@ -22,21 +22,20 @@ def restructured(graph: Graph, *, choices: bool, factor: bool) -> list[Graph]:
 
 def without_repeated_state(logic: Logic, graph: Graph) -> Logic:
     """Makes a gate of each state bit that induction proves to be constant, or to follow another one."""
-    first, starts = len(logic.inputs) + 1, [bit.init for bit in logic.state.values()]
-    # ABC's latches start at 0, so each holds whether its bit differs from its start. All are outputs as well.
-    latched, literals = (
-        Graph(graph.inputs),
-        {first + at: 2 * (first + at) + init for at, init in enumerate(starts)},
-    )
+    starts = [0] * len(logic.inputs) + [bit.init for bit in logic.state.values()]
+    # ABC needs an input, so a spare one goes first. Its latches start at 0, so each holds whether its bit
+    # differs from its start. All of them are outputs as well, to show what became of them.
+    latched = Graph(graph.inputs + 1)
+    literals = {0: 0} | {signal: 2 * signal + 2 + init for signal, init in enumerate(starts, 1)}
     for signal, reads in graph.ands.items():
-        literals[signal] = latched.both(*(literals.get(read >> 1, read & ~1) ^ (read & 1) for read in reads))
+        literals[signal] = latched.both(*(literals[read >> 1] ^ (read & 1) for read in reads))
     following = [
-        literals.get(root >> 1, root & ~1) ^ (root & 1) ^ init
-        for root, init in zip(graph.roots[len(logic.outputs) :], starts, strict=True)
+        literals[root >> 1] ^ (root & 1) ^ bit.init
+        for root, bit in zip(graph.roots[len(logic.outputs) :], logic.state.values(), strict=True)
     ]
-    watched = range(2 * first, 2 * graph.inputs + 2, 2)
+    watched = range(2 * len(logic.inputs) + 4, 2 * latched.inputs + 2, 2)
     (result,) = _run(_as_aiger(latched, watched, following), ["lcorr; write_aiger 0.aig"])
-    header, *lines = result.split(b"\n", 2 * len(starts) + 1)
+    header, *lines = result.split(b"\n", 2 * len(watched) + 1)
     classes = map(int, lines[int(header.split()[3]) :])
     leaders: dict[int, str] = {}
     gates = {}
