@@ -93,6 +93,12 @@ class Graph:
     def reads(self, signal: int) -> Iterable[int]:
         return self.ands.get(signal) or (self.cells[signal].weights if signal in self.cells else ())
 
+    def depth(self) -> int:
+        levels = [0] * (self.inputs + 1)
+        for signal in range(self.inputs + 1, self.size):
+            levels.append(1 + max(levels[literal >> 1] for literal in self.reads(signal)))
+        return max(levels[root >> 1] for root in self.roots)
+
     def fanouts(self) -> list[int]:
         """How often each signal is read on the way to a root. Signals that reach none have 0."""
         counts = [0] * self.size

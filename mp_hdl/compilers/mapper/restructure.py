@@ -9,15 +9,17 @@ from ..aiger_gates import decoded, encoded
 from ..logic import Logic, copy_of
 from .graph import Graph
 
+# Each script goes on from the one before it.
+SMALL = "dc2; dc2; &get"
+WITH_CHOICES = "&synch2"
+FACTORED = "collapse; strash; dc2; dc2; &get"
+SHALLOW = "&get; &sopb -R 1; &st; &sopb -R 1; &st; &put; dc2 -l; " * 2 + "&get"
 
-def restructured(graph: Graph, *, choices: bool, factor: bool) -> list[Graph]:
-    """A smaller graph of the same functions.
 
-    `choices` adds one with several ways to make each signal, and `factor` one that is factored from cubes.
-    """
-    scripts = ["dc2; dc2; &get", *["&synch2"] * choices, *["collapse; strash; dc2; dc2; &get"] * factor]
+def restructured(graph: Graph, scripts: Sequence[str]) -> dict[str, Graph]:
+    """A graph of the same functions from each script."""
     written = [f"{script}; &w {number}.aig" for number, script in enumerate(scripts)]
-    return [_from_aiger(data) for data in _run(_as_aiger(graph, graph.roots), written)]
+    return dict(zip(scripts, map(_from_aiger, _run(_as_aiger(graph, graph.roots), written)), strict=True))
 
 
 def without_repeated_state(logic: Logic, graph: Graph) -> Logic:
