@@ -144,7 +144,7 @@ def _find_header(head: Sequence[Row], network: Network) -> tuple[Row, dict[int, 
         alike = by_lower_case.get(from_text(cell).lower(), []) if cell not in outputs else []
         return from_text(cell) if from_text(cell) in ports else alike[0] if len(alike) == 1 else None
 
-    header = max(head, key=lambda row: len(set(map(input_of, row.cells)) - {None}))
+    header = max(head, key=lambda row: len(set(map(input_of, set(row.cells))) - {None}))
     columns: dict[int, list[int]] = {}
     unset = set(index.values())
     for column, cell in enumerate(header.cells):

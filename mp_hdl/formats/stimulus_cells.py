@@ -18,7 +18,7 @@ _NUMBER = re.compile(r"0|[1-9][0-9]{0,4000}|0x(_?[0-9a-f])+|0b(_?[01])+")
 _THOUSANDS = re.compile(r"[1-9][0-9]{0,2}[.,]000")
 _HINTS = {
     r"0[0-9]+": "write 0b before binary, and decimal with no leading zero",
-    r"[1-9][0-9]{0,2}([.,' ][0-9]{3})+": "write it with no thousands separator or decimals",
+    r"[1-9][0-9]{0,2}([.,'\s][0-9]{3})+": "write it with no thousands separator or decimals",
     r"[0-9.,]+e\+?[0-9]+": "a spreadsheet has rounded it, so format the column as text",
     r"-[0-9]+": "write a negative number as its two's complement",
 }
@@ -78,11 +78,14 @@ class Layout:
             text = text.replace(" ", "")
         for word, bit in (("TRUE", "1"), ("FALSE", "0"), ("True", "1"), ("False", "0")):
             text = text.replace(word, bit) if word[0] in text else text
-        ones = (self.separator.join("1" * len(self.header.cells)) + "\n").encode()
-        raw = text.encode()
-        if raw.replace(b"0", b"1") != ones * (len(raw) // len(ones)):
+        raw, ones = text.encode(), (self.separator.join("1" * len(self.header.cells)) + "\n").encode()
+        if len(raw) % len(ones):
             return None
-        cells = np.frombuffer(raw, "<u2").astype(np.uint8).reshape(-1, len(self.header.cells))
+        # A cell and the character after it make one number, in which the lowest bit is the cell's.
+        pairs = np.frombuffer(raw, "<u2").reshape(-1, len(self.header.cells))
+        if (pairs | 1).tobytes() != ones * len(pairs):
+            return None
+        cells = pairs.astype(np.uint8)
         cells &= 1
         if self.columns == {at: [at] for at in range(self.inputs)}:
             return cells[:, : self.inputs]

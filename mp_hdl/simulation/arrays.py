@@ -50,6 +50,14 @@ def unpacked(rows: Bits, width: int) -> Bits:
     return bits[..., :width]
 
 
+def packed(rows: Bits) -> Bits:
+    size = -(-rows.shape[-1] // 8)
+    if rows.shape[-1] % 8:
+        rows, narrow = np.zeros((*rows.shape[:-1], 8 * size), np.uint8), rows
+        rows[..., : narrow.shape[-1]] = narrow
+    return np.packbits(rows, bitorder="little").reshape(*rows.shape[:-1], size)
+
+
 def aligned_empty(*shape: int) -> Bits:
     """Bytes that start on a cache line, where vector instructions are quickest."""
     raw = np.empty(prod(shape) + 64, np.uint8)

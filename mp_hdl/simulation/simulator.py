@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from ..errors import InputError, shown, suggestion
 from ..loading import Design, load
-from .arrays import aligned_empty, all_patterns, as_bits, as_bytes, as_packed, not_bits, unpacked
+from .arrays import aligned_empty, all_patterns, as_bits, as_bytes, as_packed, not_bits, packed, unpacked
 from .engines import Bits, NotBits, Stepper
 
 __all__ = ["ENGINES", "Run", "Simulator", "all_patterns", "as_bits"]
@@ -27,7 +27,7 @@ ENGINES = {
 
 # The reference model visits about this many connections in the time that the fast engine takes to start.
 _START_UP_WORK = 1_000_000
-_PACKED_CHUNK_BITS = 1 << 24
+_PACKED_CHUNK_BITS = 1 << 23
 
 
 class Simulator:
@@ -67,16 +67,14 @@ class Simulator:
     ) -> Bits:
         """`run`, with eight bits to a byte along the last axis, the first in the lowest place."""
         inputs, outputs = len(self.network.inputs), len(self.network.outputs if record is None else record)
-        packed = as_packed(rows, inputs)
-        results = np.empty((*packed.shape[:-1], -(-outputs // 8)), np.uint8)
-        size = max(
-            1, _PACKED_CHUNK_BITS // max(1, inputs, outputs) // max(1, len(packed) * (packed.ndim - 2))
-        )
-        starts = range(0, max(1, packed.shape[-2]), size)
-        chunks = (unpacked(packed[..., start : start + size, :], inputs) for start in starts)
+        array = as_packed(rows, inputs)
+        results = np.empty((*array.shape[:-1], -(-outputs // 8)), np.uint8)
+        size = max(1, _PACKED_CHUNK_BITS // max(1, inputs, outputs) // max(1, len(array) * (array.ndim - 2)))
+        starts = range(0, max(1, array.shape[-2]), size)
+        chunks = (unpacked(array[..., start : start + size, :], inputs) for start in starts)
         done = 0
         for answers in self.stream(chunks, ticks=ticks, record=record):
-            results[..., done : done + answers.shape[-2], :] = np.packbits(answers, -1, bitorder="little")
+            results[..., done : done + answers.shape[-2], :] = packed(answers)
             done += answers.shape[-2]
         return results
 

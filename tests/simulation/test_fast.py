@@ -211,3 +211,16 @@ def test_large_networks_relay_their_sources(monkeypatch, neurons):
     }
     network = Network("large", ["x"], dict(zip(names, names, strict=True)), specs)
     assert 0.1 < assert_agrees(network, [[1], [0], [1]]).mean() < 0.9
+
+
+def test_inhibitors_that_cancel_every_source(method):
+    inputs = [f"x{index}" for index in range(200)]
+    neurons = {f"n{index}": NeuronSpec(200, inputs, inputs[index:]) for index in range(4)}
+    network = Network("cancelled", inputs, {name: name for name in neurons}, neurons)
+    assert not assert_agrees(network, [[0] * 200, [1] * 200, [1] * 3 + [0] * 197]).any()
+
+
+def test_no_inputs_and_nothing_recorded(method):
+    network = Network("blinker", [], {"q": "n"}, {"n": NeuronSpec(0, inhibitory=["n"])})
+    assert assert_agrees(network, np.empty((3001, 0))).sum() == 1501
+    assert assert_agrees(network, np.empty((2, 5, 0)), record=[]).shape == (2, 5, 0)

@@ -63,7 +63,7 @@ def ones_word(k: Kernel, width: int) -> Value:
 
 
 def _by_adding(k: Kernel, shape: Shape, sources: list[Value]) -> Value:
-    kind = I8 if sum(map(abs, shape.weights)) < 128 else I32
+    kind = I8 if max(sum(map(abs, shape.weights)), abs(shape.threshold)) < 128 else I32
     terms = [
         source.cast("zext", kind) * weight for source, weight in zip(sources, shape.weights, strict=True)
     ]
