@@ -95,14 +95,15 @@ def counted_inputs(network: Network) -> list[str]:
     single = np.eye(width + 1, width, dtype=np.uint8)  # The last row is no press.
     earlier = np.random.default_rng(0).integers(0, width + 1, (_TRIALS, _TRIAL_PRESSES))
     length = _TRIAL_PRESSES + network.require_latency() // network.interval + _SETTLING_SAMPLES
-    rows = np.zeros((width, 2, _TRIALS, length, width), np.uint8)
-    rows[..., :_TRIAL_PRESSES, :] = single[earlier]
-    rows[..., _TRIAL_PRESSES, :] = single[:width, np.newaxis, np.newaxis]
-    rows[:, 1, :, _TRIAL_PRESSES + 1, :] = single[:width, np.newaxis]
     simulator = Simulator(network)
-    ends = (simulator.run(trials.reshape(-1, length, width), record=list(network.neurons)) for trials in rows)
-    return [
-        name
-        for name, end in zip(network.inputs, ends, strict=True)
-        if (end[:_TRIALS, -1] != end[_TRIALS:, -1]).any()
-    ]
+
+    def leaves_a_mark(at: int) -> bool:
+        presses = np.full((2, _TRIALS, length), width)
+        presses[..., :_TRIAL_PRESSES] = earlier
+        presses[..., _TRIAL_PRESSES] = presses[1, :, _TRIAL_PRESSES + 1] = at
+        run = simulator.start(ticks=True, record=list(network.neurons))
+        for sample in presses.reshape(-1, length).T:
+            states = run.feed(single[sample][:, np.newaxis].repeat(network.interval, axis=1))[:, -1]
+        return bool((states[:_TRIALS] != states[_TRIALS:]).any())
+
+    return [name for at, name in enumerate(network.inputs) if leaves_a_mark(at)]

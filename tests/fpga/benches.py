@@ -116,9 +116,10 @@ def serial_port(board, *, down=bytes, up=bytes, baud=None, latency=0):
         try:
             while not stopping.is_set():
                 if select.select([far], [], [], 0.02)[0]:
-                    data = os.read(far, 64)
-                    line_free = max(line_free, time.monotonic()) + (10 * len(data) / baud if baud else 0)
-                    replies.put((line_free + latency, up(board(down(data)))))
+                    data, line_free = os.read(far, 4096), max(line_free, time.monotonic())
+                    for packet in (data[at : at + 64] for at in range(0, len(data), 64)):
+                        line_free += 10 * len(packet) / baud if baud else 0
+                        replies.put((line_free + latency, up(board(down(packet)))))
         except Unplugged:
             pass
         finally:

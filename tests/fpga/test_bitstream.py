@@ -71,7 +71,11 @@ def unpacked(program, bitstream, package):
     run_tool("iceunpack", [name, "chip.asc"], folder, doing="Unpacking")
     pcf = bitstream.path.with_suffix(".pcf").name
     command = [program("icebox_vlog"), "-s", "-p", pcf, "-d", package, "chip.asc"]
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stdout
+    verilog = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stdout
+    # icebox_vlog declares its ports again as wires, which is legal only with the old style of port list.
+    ports = re.search(r"module chip \((.*)\);", verilog)
+    names = re.sub(r"(input|output|inout) ", "", ports[1])
+    return verilog.replace(ports[0], f"module chip ({names}); {ports[1].replace(',', ';')};")
 
 
 def tiny_board(folder, hz, name="Tiny"):

@@ -83,6 +83,7 @@ def test_host_may_be_faster_or_slower_than_the_board(flashed, error):
 
 
 def test_rows_fill_the_line(flashed, monkeypatch):
+    monkeypatch.setattr(host, "_MODEL_BITS", 500)
     monkeypatch.setattr(connection, "_FRAMES_IN_FLIGHT", 2)
     rows, sent = random_rows(0, COUNTER, 2000), Fault()
     with flashed() as board, serial_port(board, down=sent) as port:
@@ -181,7 +182,7 @@ def test_chip_that_differs_from_the_model(flashed, monkeypatch):
     monkeypatch.setattr(host, "fingerprint", lambda network: protocol.fingerprint(COUNTER))
     bit = replace(COUNTER.neurons["bit3"], threshold=2)
     other = replace(COUNTER, neurons={**COUNTER.neurons, "bit3": bit})
-    message = r"in row 8, the board gives 'q\[3\]' = 1, but the reference model gives 0"
+    message = r"in row 8, the board gives 'q\[3\]' = 1, but the model gives 0"
     with flashed() as board, serial_port(board) as port, pytest.raises(BoardDiffers, match=message) as error:
         Simulator(other, "board", port=port).run(np.ones((12, 1), np.uint8))
     assert error.value.exit_status == 1
