@@ -24,7 +24,8 @@ def load(path: Path, options: Options) -> Network:
 
 
 def read(path: Path) -> Netlist:
-    return _Reader(read_bytes(path).removeprefix(BOM_UTF8)).netlist(path.stem)
+    data = read_bytes(path).removeprefix(BOM_UTF8)
+    return _Reader(data if data.startswith(b"aig") else b"\n".join(data.splitlines())).netlist(path.stem)
 
 
 class _Reader:

@@ -1,4 +1,4 @@
-"""Synthesizable Verilog with one clock. Yosys turns it into gates and flip-flops, and optimises nothing."""
+"""Synthesizable Verilog with one clock. Yosys turns it into gates and flip-flops, as it is written."""
 
 import json
 import os
@@ -21,9 +21,11 @@ _SCRIPT = """
 read_verilog -noblackbox {defer} file0.v
 tee -q -o tops.txt select -list-mod c:* %M %n
 hierarchy -check {top}
+setattr -mod -unset keep_hierarchy; setattr -unset keep_hierarchy
 proc -noopt; flatten -noscopeinfo
 tee -q -o check.txt check
-opt_expr -keepdc; memory_collect; memory_map
+opt_expr -keepdc; wreduce -keepdc t:$add t:$sub t:$mul t:$div t:$mod
+memory_collect; memory_map
 async2sync t:$adff t:$dffsr t:$aldff; dffunmap
 chformal -remove; delete t:$print
 techmap; aigmap

@@ -6,6 +6,7 @@ from tests.formats.netlist_oracles import assert_answers, by_icarus, stimulus
 
 BEHAVIOURAL = """
 `include "parts/width.vh"
+(* keep_hierarchy *)
 module counter #(parameter N = 2) (input clk, clear, up, output reg [N-1:0] q = 5);
     always @(posedge clk or posedge clear) if (clear) q <= 2; else if (up) q <= q + 1;
 endmodule
@@ -13,7 +14,8 @@ endmodule
 module design_top(output [`WIDTH:1] count, input [0:2] a, input clk, clear, input [0:0] write,
                   output signed [3:0] product, output [1:0] word, output same, one, output reg chosen);
     counter #(`WIDTH) inner(clk, clear & write & a[0], a[2], count);  // not an nmos
-    assign product = $signed(a) * $signed(count[2:1]), same = clear, one = 1;
+    reg [1:0] fixed = 2;
+    assign product = $signed(a) * $signed(count[2:1]), same = clear, one = fixed == 2;
     reg [1:0] memory [0:2];
     initial $readmemh("parts/words.hex", memory);
     always @(posedge clk) if (write && a[1:2] != 3) memory[a[1:2]] <= count[2:1];
