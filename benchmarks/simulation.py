@@ -70,14 +70,14 @@ def random_rows(network: Network, *shape: int) -> np.ndarray:
     return np.random.default_rng(0).integers(0, 2, (*shape, len(network.inputs)), dtype=np.uint8)
 
 
-def fast(network: Network, rows: np.ndarray, off: str = "") -> tuple[np.ndarray, float]:
+def fast(network: Network, rows: np.ndarray, off: str = "", run=Simulator.run) -> tuple[np.ndarray, float]:
     """The answers, and the best of five runs in seconds for each row."""
     os.environ["MP_HDL_CPU_OFF"] = off
     simulator, seconds = Simulator(network, "fast"), []
     del os.environ["MP_HDL_CPU_OFF"]
     for _ in range(5):
         answers, start = None, time.process_time()
-        answers = simulator.run(rows)
+        answers = run(simulator, rows)
         seconds.append(time.process_time() - start)
     return answers, min(seconds) / rows[..., 0].size
 
@@ -108,8 +108,8 @@ def leads(network: Network, peer: Peer, rows: np.ndarray) -> tuple[float, list[f
 
 
 def rates(args: argparse.Namespace) -> None:
-    print("Lead over Verilator          one stream     with a toggle    512 streams of")
-    print("                Verilator  AVX-512  AVX2   AVX-512  AVX2   200 rows  2,000 rows")
+    print(f"{'':24}{'one stream':>18}{'with a toggle':>18}{'512 streams, rows':>27}")
+    print(f"{'Verilator':>24}", *(f"{name:>8}" for name in [*["AVX-512", "AVX2"] * 2, 200, 2000, "packed"]))
     for network in (sparse(100), sparse(1000), sparse(10_000), dense()):
         peer = Peer(network, args, *[plain_verilog, masked_verilog] * (network.name == "dense"))
         rows = random_rows(
@@ -125,6 +125,13 @@ def rates(args: argparse.Namespace) -> None:
                     f"{network.name} differs"
                 )
             ratios.append(seconds / ours)
+        packed, ours = fast(
+            network, np.packbits(streams, axis=2, bitorder="little"), run=Simulator.run_packed
+        )
+        assert np.array_equal(packed, np.packbits(answers, axis=2, bitorder="little")), (
+            f"{network.name} differs"
+        )
+        ratios.append(seconds / ours)
         rate = len(network.neurons) / seconds / 1e6
         print(f"{network.name:14}{rate:6.0f} M/s", *(f"{ratio:7.1f}x" for ratio in ratios), flush=True)
 

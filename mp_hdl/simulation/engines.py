@@ -22,6 +22,11 @@ class NotBits(Exception):
     """An engine met a byte other than 0 and 1. Looking as it reads saves a pass over the rows."""
 
 
+def require_bits(rows: Bits) -> None:
+    if rows.max(initial=0) > 1:
+        raise NotBits
+
+
 class Stepper(NamedTuple):
     """Streams on their way. The result for each row is the answer to the row `lag` before it."""
 
@@ -42,7 +47,13 @@ class EdgeEngine(ABC):
         """Rows are clock edges, and the results are the watched neurons just after each."""
 
     def stepper(self, streams: int, watched: Sequence[str], latency: int, interval: int) -> Stepper:
-        return by_edges(self.start(streams, watched), latency, interval)
+        advance, lag = by_edges(self.start(streams, watched), latency, interval)
+
+        def checked(rows: Bits, results: Bits) -> None:
+            require_bits(rows)
+            advance(rows, results)
+
+        return Stepper(checked, lag)
 
 
 def by_edges(advance_edges: Advance, latency: int, interval: int) -> Stepper:
@@ -50,8 +61,6 @@ def by_edges(advance_edges: Advance, latency: int, interval: int) -> Stepper:
     lag, answer_edge = divmod(latency - 1, interval)
 
     def advance(rows: Bits, results: Bits) -> None:
-        if rows.max(initial=0) > 1:
-            raise NotBits
         size = max(1, _EDGE_BYTES // (1 + interval * (rows[:, :1].size + results[:, :1].size)))
         for start in range(0, rows.shape[1], size):
             edges = np.repeat(rows[:, start : start + size], interval, axis=1)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from importlib import import_module
 from itertools import chain, islice
 from math import prod
@@ -27,7 +28,6 @@ ENGINES = {
 
 # The reference model visits about this many connections in the time that the fast engine takes to start.
 _START_UP_WORK = 1_000_000
-_PACKED_CHUNK_BITS = 1 << 23
 
 
 class Simulator:
@@ -66,17 +66,11 @@ class Simulator:
         self, rows: ArrayLike, *, ticks: bool = False, record: Sequence[str] | None = None
     ) -> Bits:
         """`run`, with eight bits to a byte along the last axis, the first in the lowest place."""
-        inputs, outputs = len(self.network.inputs), len(self.network.outputs if record is None else record)
-        array = as_packed(rows, inputs)
-        results = np.empty((*array.shape[:-1], -(-outputs // 8)), np.uint8)
-        size = max(1, _PACKED_CHUNK_BITS // max(1, inputs, outputs) // max(1, len(array) * (array.ndim - 2)))
-        starts = range(0, max(1, array.shape[-2]), size)
-        chunks = (unpacked(array[..., start : start + size, :], inputs) for start in starts)
-        done = 0
-        for answers in self.stream(chunks, ticks=ticks, record=record):
-            results[..., done : done + answers.shape[-2], :] = packed(answers)
-            done += answers.shape[-2]
-        return results
+        array = as_packed(rows, len(self.network.inputs))
+        self._expect(array.shape[:-1], ticks)
+        if self.engine != "fast":
+            return packed(self.run(unpacked(array, len(self.network.inputs)), ticks=ticks, record=record))
+        return Run(self, ticks, record, packed=True).finish(array)
 
     def start(self, *, ticks: bool = False, record: Sequence[str] | None = None) -> Run:
         """A run from the initial state that takes its rows a few at a time."""
@@ -95,14 +89,16 @@ class Simulator:
                 raise InputError("a board shows only its outputs, so it cannot record neurons")
             yield from self._engine.stream((as_bits(chunk, inputs) for chunk in chunks), ticks=ticks)
             return
-        chunks = iter(chunks)
-        head = list(islice(chunks, 2))
-        if len(head) < 2:
-            yield from (self.run(rows, ticks=ticks, record=record) for rows in head)
-            return
+        if self._work_left is not None:
+            # A single short chunk is not worth the fast engine. Copy, since the caller may reuse its array.
+            chunks = iter(chunks)
+            head = [as_bits(chunk, inputs).copy() for chunk in islice(chunks, 2)]
+            if len(head) == 1:
+                yield self.run(head[0], ticks=ticks, record=record)
+                return
+            chunks = chain(head, chunks)
         run = self.start(ticks=ticks, record=record)
-        for rows in chain(head, chunks):
-            yield run.feed(rows)
+        yield from map(run.feed, chunks)
         yield run.finish()
 
     def pairs(self, chunks: Iterable[ArrayLike], *, ticks: bool = False) -> Iterator[tuple[Bits, Bits]]:
@@ -110,10 +106,12 @@ class Simulator:
         waiting: list[Bits] = []
 
         def remembered(chunk: ArrayLike) -> Bits:
-            waiting.append(as_bits(chunk, len(self.network.inputs)))
+            waiting.append(as_bits(chunk, len(self.network.inputs)).copy())
             return waiting[-1]
 
         for answers in self.stream(map(remembered, chunks), ticks=ticks):
+            if not waiting:
+                return
             rows, rest = np.split(np.concatenate(waiting, axis=-2), [answers.shape[-2]], axis=-2)
             waiting[:] = [rest]
             yield rows, answers
@@ -128,7 +126,7 @@ class Simulator:
         if self._work_left is not None:
             network = self.network
             edges = prod(rows) if ticks else prod(rows) * network.interval + network.require_latency()
-            self._work_left -= max(0, edges - 3) * (network.connections + 10 * len(network.neurons) + 30)
+            self._work_left -= max(0, edges - 8) * (network.connections + 10 * len(network.neurons) + 30)
             if self._work_left < 0:
                 self._use("fast", thrifty=True)
                 self._work_left = None
@@ -137,8 +135,10 @@ class Simulator:
 class Run:
     """A run in progress, from `Simulator.start`."""
 
-    def __init__(self, simulator: Simulator, ticks: bool, record: Sequence[str] | None) -> None:
-        network = self._network = simulator.network
+    def __init__(
+        self, simulator: Simulator, ticks: bool, record: Sequence[str] | None, packed: bool = False
+    ) -> None:
+        network = simulator.network
         if isinstance(record, str):
             raise InputError(f"record must be a list of neurons, not {shown(record)}")
         self._watched = list(network.outputs.values() if record is None else record)
@@ -147,18 +147,20 @@ class Run:
                 hint = suggestion(str(name), network.neurons)
                 raise InputError(f"there is no neuron {shown(name)} to record{hint}")
         self._timing = (1, 1) if ticks else (network.require_latency(), network.interval)
-        self._engine = simulator._engine
+        self._start = partial(simulator._engine.stepper, packed=True) if packed else simulator._engine.stepper
+        self._result_width = -(-len(self._watched) // 8) if packed else len(self._watched)
+        self._row_width = -(-len(network.inputs) // 8) if packed else len(network.inputs)
         self._stepper: Stepper | None = None
-        self._last_row = np.empty((0, len(network.inputs)), np.uint8)
+        self._last_row = np.empty((0, self._row_width), np.uint8)
         self._steps, self._finished = 0, False
 
     def feed(self, rows: ArrayLike) -> Bits:
         """Go on with more rows, and return the answers that have appeared since the last call."""
-        return self._advance(as_bits(rows, len(self._network.inputs)), finish=False)
+        return self._advance(as_bits(rows, self._row_width), finish=False)
 
     def finish(self, rows: ArrayLike | None = None) -> Bits:
         """Take any last rows, hold the very last until its answer appears, and return the other answers."""
-        array = self._last_row[..., :0, :] if rows is None else as_bytes(rows, len(self._network.inputs))
+        array = self._last_row[..., :0, :] if rows is None else as_bytes(rows, self._row_width)
         try:
             return self._advance(array, finish=True)
         except NotBits:
@@ -172,18 +174,16 @@ class Run:
             raise InputError(f"rows must keep the shape [{wanted}] of this run, not {list(rows.shape)}")
         self._finished = True  # Stays so if the engine is interrupted, since its state is then lost.
         streams, count = rows if rows.ndim == 3 else rows[np.newaxis], rows.shape[-2]
-        self._stepper = self._stepper or self._engine.stepper(len(streams), self._watched, *self._timing)
+        self._stepper = self._stepper or self._start(len(streams), self._watched, *self._timing)
         advance, lag = self._stepper
         if count or not self._steps:
             self._last_row = rows[..., -1:, :].copy()
         held = lag if finish and self._steps + count else 0
-        results = aligned_empty(len(streams), count + held, len(self._watched))
+        results = aligned_empty(len(streams), count + held, self._result_width)
         advance(streams, results[:, :count])
         if held:
-            advance(
-                np.repeat(self._last_row.reshape(len(streams), 1, rows.shape[-1]), held, 1),
-                results[:, count:],
-            )
+            last_row = self._last_row.reshape(len(streams), 1, self._row_width)
+            advance(np.repeat(last_row, held, axis=1), results[:, count:])
         answers = results[:, max(0, lag - self._steps) :]
         self._steps, self._finished = self._steps + count, finish
         return answers if rows.ndim == 3 else answers[0]

@@ -123,6 +123,7 @@ def test_stages_and_compiled_timings():
 def test_an_interval_too_long_to_unroll():
     network = replace(load("toggle"), declared_latency=1502, interval=1501)
     assert assert_agrees(network, [[1], [0], [1], [1]]).tolist() == [[1], [1], [0], [1]]
+    assert Simulator(network, "fast").run_packed(np.ones((2, 1), np.uint8)).tolist() == [[1], [0]]
 
 
 @pytest.mark.parametrize("streams", [9, 127, 513, 1100])
@@ -173,6 +174,15 @@ def test_kernels_stay_inside_the_rows(method, shape):
         assert np.array_equal(simulator.run(guarded, ticks=True), simulator.run(rows, ticks=True))
 
 
+@pytest.mark.parametrize("shape", [(1, 3001), (3, 1), (11, 37), (530, 9)])
+@pytest.mark.parametrize("design", ["adder:9", "shift-register:8"])
+def test_packed_rows(method, design, shape):
+    simulator = Simulator(design, "fast")
+    rows = random_streams(0, simulator.network, *shape)
+    answers = simulator.run_packed(np.packbits(rows, axis=-1, bitorder="little"))
+    assert np.array_equal(answers, np.packbits(simulator.run(rows), axis=-1, bitorder="little"))
+
+
 def test_any_layout_of_the_rows(method):
     network = random_network(4)
     rows = random_streams(0, network, 4, 30)
@@ -189,7 +199,8 @@ def test_every_kernel_compiles_for_arm():
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     host = jit.Host("aarch64-unknown-linux-gnu", "generic", "+neon")
-    recipes = [(pack_kernel,), (tile_kernel,), (unpack_kernel, False), (unpack_kernel, True), (block_kernel,)]
+    recipes = [(tile_kernel,), (block_kernel,), (pack_kernel, False), (pack_kernel, True)]
+    recipes += [(unpack_kernel, False, False), (unpack_kernel, True, False), (unpack_kernel, False, True)]
     for width in (1, host.vector_bytes):
         recipes += [(kernel, width) for kernel in (step_kernel, choice_kernel, wide_gate_kernel)]
         recipes.append((small_gate_kernel, width, Shape((-4, 2, 1, 1), 2)))

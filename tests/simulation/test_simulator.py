@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from mp_hdl import InputError, Simulator, load
-from mp_hdl.simulation import simulator as simulator_module
 from tests.networks import random_network, random_rows
 
 
@@ -37,6 +36,18 @@ def test_a_run_goes_on_where_it_stopped(engine, streams):
         first.feed(rows)
 
 
+@pytest.mark.parametrize("engine", [None, "fast"])
+def test_chunks_may_share_one_array(engine):
+    def chunks():
+        array = np.empty((2, 2), np.uint8)
+        for number in range(4):
+            array[:] = divmod(number, 2)
+            yield array
+
+    table = np.vstack([np.hstack(pair) for pair in Simulator("xor", engine).pairs(chunks())])
+    assert table.tolist() == [[a, b, a ^ b] for a in (0, 1) for b in (0, 0, 1, 1)]
+
+
 def test_refused_rows_leave_a_run_as_it_was(engine):
     run = Simulator("toggle", engine).start()
     parts = [run.feed([[1], [0]])]
@@ -49,8 +60,7 @@ def test_refused_rows_leave_a_run_as_it_was(engine):
 
 @pytest.mark.parametrize("shape", [(0,), (0, 4), (3, 0), (1,), (37,), (3, 11)])
 @pytest.mark.parametrize("design", ["adder:9", "counter:9"])
-def test_packed_rows(engine, monkeypatch, design, shape):
-    monkeypatch.setattr(simulator_module, "_PACKED_CHUNK_BITS", 100)
+def test_packed_rows(engine, design, shape):
     simulator = Simulator(design, engine)
     rows = np.random.default_rng(0).integers(0, 2, (*shape, len(simulator.network.inputs)))
     expected = simulator.run(rows)

@@ -22,18 +22,21 @@ class FastEngine:
             self._lowering = Lowering(with_delay_neurons(network))
         self._prepared = lru_cache(maxsize=4)(self._prepare)
 
-    def stepper(self, streams: int, watched: Sequence[str], latency: int, interval: int) -> Stepper:
-        if prepared := self._prepared(tuple(watched), latency, interval):
+    def stepper(
+        self, streams: int, watched: Sequence[str], latency: int, interval: int, *, packed: bool = False
+    ) -> Stepper:
+        if prepared := self._prepared(tuple(watched), latency, interval, packed):
             return Stepper(_Streams(*prepared, streams).advance, prepared[0].program.lag)
-        return by_edges(self.stepper(streams, watched, 1, 1).advance, latency, interval)
+        return by_edges(self.stepper(streams, watched, 1, 1, packed=packed).advance, latency, interval)
 
     def _prepare(
-        self, watched: Sequence[str], latency: int, interval: int
+        self, watched: Sequence[str], latency: int, interval: int, packed: bool
     ) -> tuple[Methods, Segments] | None:
         with collector_paused():
-            program = self._lowering.program(watched, latency, interval)
-            methods = Methods(self._host, program, self._thrifty) if program else None
-        return (methods, Segments(methods)) if methods else None
+            if not (program := self._lowering.program(watched, latency, interval)):
+                return None
+            methods = Methods(self._host, program.for_packed_rows() if packed else program, self._thrifty)
+        return methods, Segments(methods)
 
 
 class _Streams:

@@ -16,8 +16,8 @@ from llvmlite import ir
 from ..arrays import aligned_empty
 from ..engines import Bits
 
-I1, I8, I16, I32, I64 = map(ir.IntType, (1, 8, 16, 32, 64))
-Vector = ir.VectorType
+Integer, Vector = ir.IntType, ir.VectorType
+I1, I8, I16, I32, I64 = map(Integer, (1, 8, 16, 32, 64))
 
 # A function that writes a kernel, and the constants that it takes after the `Kernel`.
 Recipe = tuple[Any, ...]

@@ -4,7 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..engines import Bits, NotBits
+from ..arrays import packed, unpacked
+from ..engines import Bits, require_bits
 from .blocks import BlockCode, BlockTables, fits_blocks
 from .gates import GateCode, GateTables
 from .jit import Host
@@ -47,12 +48,19 @@ class Methods:
 
     def advance_serially(self, state: Bits, rows: Bits, results: Bits) -> None:
         """Step one stream through contiguous rows, one after another."""
-        ports = max(rows.shape[1], results.shape[1], 1)
-        size = max(1, min(_CALL_BYTES // ports, int(1000 * CALL_CYCLES / self.serial_cycles(1000))))
+        inputs, outputs = self.program.inputs, len(self.program.outputs)
+        size = max(
+            1, min(_CALL_BYTES // max(inputs, outputs, 1), int(1000 * CALL_CYCLES / self.serial_cycles(1000)))
+        )
         for start in range(0, len(rows), size):
-            if rows[start : start + size].max(initial=0) > 1:
-                raise NotBits
-            self._serial.advance(state, rows[start : start + size], results[start : start + size])
+            some, their_results = rows[start : start + size], results[start : start + size]
+            if self.program.packed:
+                bits = np.empty((len(some), outputs), np.uint8)
+                self._serial.advance(state, unpacked(some, inputs), bits)
+                their_results[:] = packed(bits)
+            else:
+                require_bits(some)
+                self._serial.advance(state, some, their_results)
 
     def initial_state(self) -> Bits:
         return np.array(self.program.init, np.uint8)

@@ -31,7 +31,7 @@ class Shape(NamedTuple):
         return sum(weight for weight in self.weights if weight < 0)
 
 
-COPY = Shape((1,), 1)
+COPY, NEVER = Shape((1,), 1), Shape((), 1)
 
 
 class Gate(NamedTuple):
@@ -54,10 +54,22 @@ class Program:
     updates: list[int]
     outputs: list[int]
     lag: int
+    packed: bool = False
 
     @property
     def first_gate(self) -> int:
         return self.inputs + len(self.init)
+
+    def for_packed_rows(self) -> Program:
+        """The same program with whole bytes of ports: unread inputs, and outputs that stay 0."""
+        extra = -self.inputs % 8
+
+        def moved(signals: Sequence[int]) -> list[int]:
+            return [signal + extra * (signal >= self.inputs) for signal in signals]
+
+        gates = [*(gate._replace(sources=moved(gate.sources)) for gate in self.gates), Gate(1, NEVER, ())]
+        outputs = moved(self.outputs + [self.first_gate + len(self.gates)] * (-len(self.outputs) % 8))
+        return Program(self.inputs + extra, self.init, gates, moved(self.updates), outputs, self.lag, True)
 
 
 class Lowering:
@@ -155,7 +167,7 @@ def _rule(spec: NeuronSpec) -> tuple[Shape, Sequence[str]]:
         least = sum(weight for weight in weights if weight < 0)
         most = sum(weights) - least
     if threshold > most:
-        return Shape((), 1), ()
+        return NEVER, ()
     if threshold <= least:
         names, weights, threshold, most = (), (), 0, 0
     if spec.inhibitory:

@@ -31,6 +31,8 @@ class Slices:
     def __init__(self, host: jit.Host, tables: GateTables) -> None:
         self._host, self._width = host, host.vector_bytes
         self.lanes = 8 * self._width
+        self._packed = tables.program.packed
+        self._vector_of_stream = self._width // 8 if self._packed else self._width
         self._code = GateCode(host, tables, self._width)
         self._cycles = step_cycles(host, tables, self.lanes)
         # The steps whose inputs are packed at once, and those whose outputs are unpacked at once.
@@ -86,34 +88,25 @@ class Slices:
         return [future.result() for future in futures]
 
     def _pack(self, slab: Bits, words: int, tiles: int) -> None:
-        streams, columns = len(slab), slab[0].size
-        if columns < self._width:
-            slab, short = np.zeros((streams, self._width), np.uint8), slab
-            slab[:, :columns] = short.reshape(streams, columns)
-        pack = jit.function(self._host, 7, pack_kernel)
-        if pack(
-            slab.ctypes.data,
-            slab.strides[0],
-            streams,
-            max(columns, self._width),
-            words,
-            tiles,
-            self._transpose,
-        ):
+        if slab[0].size < self._vector_of_stream:
+            slab, short = np.zeros((len(slab), self._vector_of_stream), np.uint8), slab
+            slab[:, : short[0].size] = short.reshape(len(short), short[0].size)
+        if self._move(slab, words, tiles, pack_kernel):
             raise NotBits
 
-    def _unpack(self, slab: Bits, words: int, tiles: int, past_cache: bool) -> None:
-        streams, columns = len(slab), slab[0].size
-        if columns < self._width:
-            padded = np.empty((streams, self._width), np.uint8)
-            self._unpack(padded, words, tiles, past_cache=False)
-            slab[:] = padded[:, :columns].reshape(slab.shape)
-            return
-        address, stride = slab.ctypes.data, slab.strides[0]
-        unpack = jit.function(
-            self._host, 7, unpack_kernel, past_cache and (address | stride | columns) % 64 == 0
-        )
-        unpack(address, stride, streams, columns, words, tiles, self._transpose)
+    def _unpack(self, slab: Bits, words: int, tiles: int, is_large: bool) -> None:
+        if slab[0].size < self._vector_of_stream:
+            padded = np.empty((len(slab), self._vector_of_stream), np.uint8)
+            self._move(padded, words, tiles, unpack_kernel, False)
+            slab[:] = padded[:, : slab[0].size].reshape(slab.shape)
+        else:
+            is_aligned = (slab.ctypes.data | slab.strides[0] | slab[0].size) % 64 == 0
+            self._move(slab, words, tiles, unpack_kernel, is_large and is_aligned and not self._packed)
+
+    def _move(self, slab: Bits, words: int, tiles: int, *recipe: object) -> int:
+        kernel = jit.function(self._host, 7, *recipe, self._packed)
+        columns = slab[0].size * (8 if self._packed else 1)
+        return kernel(slab.ctypes.data, slab.strides[0], len(slab), columns, words, tiles, self._transpose)
 
 
 def _cores() -> int:

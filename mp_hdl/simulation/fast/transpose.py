@@ -1,8 +1,9 @@
 """Kernels that turn streams of bytes into words with a bit for each stream, and back.
 
 Packing merges each eight streams into one row of bytes, and then transposes those rows a square tile at a
-time. Unpacking undoes both. A stream is `columns` bytes, which must be at least one vector; its last vector
-overlaps the one before. `tiles` has room for a tile for each vector of a stream, and one more.
+time. Unpacking undoes both. A stream is `columns` bytes or, if `packed`, bits. That must be at least one
+vector; its last vector overlaps the one before. `tiles` has room for a tile for each vector of a stream,
+and one more.
 """
 
 from collections.abc import Iterator
@@ -10,19 +11,19 @@ from contextlib import contextmanager
 from functools import reduce
 from operator import or_
 
-from .jit import I8, I32, I64, Kernel, Value, Variable, Vector
+from .jit import I1, I8, I32, I64, Integer, Kernel, Value, Variable, Vector
 
 _RADICES = {16: (4, 4), 32: (4, 8), 64: (8, 8)}
 
 
-def pack_kernel(k: Kernel) -> Value:
+def pack_kernel(k: Kernel, packed: bool) -> Value:
     """Returns 0 if every byte was 0 or 1."""
     array, stride, streams, columns, words, tiles, transpose = k.arguments(7)
     width = k.host.vector_bytes
     kind = Vector(I32, width // 4)
     seen = Variable(k.constant(kind, 0))
-    with _eights(k, array, stride, streams, columns, tiles, prefetch=True) as (places, merged):
-        vectors = [place.load(kind) for place in places]
+    with _eights(k, array, stride, streams, columns, tiles, packed, prefetch=True) as (places, merged):
+        vectors = [_load(k, place, packed).cast("bitcast", kind) for place in places]
         seen.value |= reduce(or_, vectors)
         merged.store(reduce(or_, (vector << bit for bit, vector in enumerate(vectors))))
     with k.loop(columns, width) as offset:
@@ -36,7 +37,7 @@ def pack_kernel(k: Kernel) -> Value:
     return k.intrinsic(f"llvm.vector.reduce.or.v{width // 4}i1", wrong.type.element, wrong).cast("zext", I64)
 
 
-def unpack_kernel(k: Kernel, past_cache: bool) -> Value:
+def unpack_kernel(k: Kernel, past_cache: bool, packed: bool) -> Value:
     """To write past the cache, the array, its stride and its columns must be whole vectors."""
     array, stride, streams, columns, words, tiles, transpose = k.arguments(7)
     width = k.host.vector_bytes
@@ -47,12 +48,19 @@ def unpack_kernel(k: Kernel, past_cache: bool) -> Value:
             tiles,
             tiles + (offset + width) * width,
         )
-    with _eights(k, array, stride, streams, columns, tiles, prefetch=not past_cache) as (places, merged):
+    with _eights(k, array, stride, streams, columns, tiles, packed, prefetch=not past_cache) as (
+        places,
+        merged,
+    ):
         bits = merged.load(Vector(I32, width // 4))
         # Places past the last stream are the last stream's, so it must be written after them.
         for bit in reversed(range(8)):
-            store = places[bit].store_past_cache if past_cache else places[bit].store
-            store(bits >> bit & 0x01010101)
+            if packed:
+                is_set = (bits.cast("bitcast", Vector(I8, width)) & 1 << bit).compare("!=", 0)
+                places[bit].store(is_set.cast("bitcast", Integer(width)))
+            else:
+                store = places[bit].store_past_cache if past_cache else places[bit].store
+                store(bits >> bit & 0x01010101)
     k.builder.fence("seq_cst")
     return streams
 
@@ -64,6 +72,13 @@ def tile_kernel(k: Kernel) -> Value:
     _deal(k, _RADICES[width][0], source, halfway)
     _deal(k, _RADICES[width][1], halfway, target)
     return target
+
+
+def _load(k: Kernel, place: Value, packed: bool) -> Value:
+    width = k.host.vector_bytes
+    if packed:
+        return place.load(Integer(width)).cast("bitcast", Vector(I1, width)).cast("zext", Vector(I8, width))
+    return place.load(Vector(I8, width))
 
 
 def _deal(k: Kernel, radix: int, source: Value, target: Value) -> None:
@@ -83,14 +98,22 @@ def _deal(k: Kernel, radix: int, source: Value, target: Value) -> None:
 
 @contextmanager
 def _eights(
-    k: Kernel, array: Value, stride: Value, streams: Value, columns: Value, tiles: Value, *, prefetch: bool
+    k: Kernel,
+    array: Value,
+    stride: Value,
+    streams: Value,
+    columns: Value,
+    tiles: Value,
+    packed: bool,
+    *,
+    prefetch: bool,
 ) -> Iterator[tuple[list[Value], Value]]:
     """Loop over a vector of each of eight streams, and the row of a tile that holds them merged."""
     width = k.host.vector_bytes
     with k.loop(streams, 8) as first:
         starts = [array + (first + bit).at_most(streams - 1) * stride for bit in range(8)]
         with k.loop(columns, width) as offset:
-            column = offset.at_most(columns - width)
+            column = offset.at_most(columns - width) >> 3 * packed
             for start in starts * prefetch:
                 k.prefetch(start + (column + stride * 8))
             yield [start + column for start in starts], tiles + (offset + width + (first >> 3)) * width
