@@ -1,8 +1,8 @@
-"""Seeded faults in emitted RTL and in netlists, with Icarus to judge each verdict.
+"""Seeded faults in emitted RTL and in netlists, with an outside judge of each verdict.
 
     python -m tests.proof.faults [FAULTS]
 
-A "different" must show in Icarus on its stimulus. A "proved" must show no difference there on long random input.
+A "different" must show in Icarus on its stimulus. A "proved" fault must be harmless by Yosys's miter and ABC.
 """
 
 import copy
@@ -24,10 +24,9 @@ from mp_hdl.rtl.names import module_name
 from mp_hdl.toolchain.families import family_named
 from mp_hdl.toolchain.flow import Netlist
 from tests.networks import random_network
-from tests.proof import icarus
+from tests.proof import judges
 
 _SECONDS = 60
-_TICKS = 400
 
 
 def layer(inputs, outputs):
@@ -55,22 +54,6 @@ class Subject:
     @cached_property
     def module(self):
         return Netlist.synthesize(self.verilog, self.top, family_named(self.family or "ice40")).module
-
-    @cached_property
-    def random_rows(self):
-        rng = random.Random(0)
-        densities = [rng.random() ** rng.choice([0.2, 1, 5]) for _ in range(_TICKS)]
-        return [
-            [*(int(rng.random() < p) for _ in self.network.inputs), int(rng.random() < 0.02)]
-            for p in densities
-        ]
-
-    @cached_property
-    def random_trace(self):
-        return self.trace(self.verilog, self.top, self.random_rows)
-
-    def trace(self, verilog, top, rows):
-        return icarus.trace(verilog, top, self.network, rows)
 
 
 def subjects():
@@ -193,7 +176,7 @@ FAULTS = [("RTL", *item) for item in RTL_FAULTS.items()] + [
 
 
 def judged(subject, place, faulty):
-    """The verdict on a faulty Verilog text or netlist, once Icarus has agreed with it."""
+    """The verdict on a faulty Verilog text or netlist, once a judge has agreed with it."""
     network = subject.network
 
     def prove():
@@ -205,12 +188,14 @@ def judged(subject, place, faulty):
         link = within(_SECONDS, prove)
     except (OutOfTime, Unreadable):
         return Verdict.UNDECIDED
-    text, top = (faulty, subject.top) if place == "RTL" else (icarus.netlist_verilog(faulty), "top")
+    good, top = subject.verilog, subject.top
+    if place == "netlist":
+        good, faulty, top = judges.netlist_verilog(subject.module), judges.netlist_verilog(faulty), "top"
     if link.verdict is Verdict.PROVED:
-        assert subject.trace(text, top, subject.random_rows) == subject.random_trace, "a fault was proved"
+        assert judges.always_equal(good, faulty, top), "a harmful fault was proved"
     elif link.verdict is Verdict.DIFFERENT:
         rows = [[*row, 0][: len(network.inputs) + 1] for row in link.stimulus.rows]
-        assert subject.trace(text, top, rows) != subject.trace(subject.verilog, subject.top, rows), (
+        assert judges.trace(good, top, network, rows) != judges.trace(faulty, top, network, rows), (
             "a false alarm"
         )
     return link.verdict
@@ -229,9 +214,9 @@ def campaign(subjects, count):
 
 
 if __name__ == "__main__":
-    tally = campaign(subjects(), int(sys.argv[1]) if sys.argv[1:] else 600)
+    tally = campaign(subjects(), int(sys.argv[1]) if sys.argv[1:] else 750)
     verdicts = Verdict.DIFFERENT, Verdict.PROVED, Verdict.UNDECIDED
     print("| Place | Fault |", " | ".join(verdicts), "|\n| --- | --- | --- | --- | --- |")
     for place, kind, _ in FAULTS:
         print(f"| {place} | {kind} |", " | ".join(str(tally[place, kind, each]) for each in verdicts), "|")
-    print(f"{tally.total()} faults; Icarus agreed with every verdict")
+    print(f"{tally.total()} faults; the judges agreed with every verdict")

@@ -8,10 +8,11 @@ from mp_hdl import Builder, NeuronSpec, load
 from mp_hdl.proof import Verdict
 from mp_hdl.proof.hardware import netlist_link, rtl_link
 from mp_hdl.proof.readback import read_module, read_verilog
+from tests.proof import judges
 from tests.proof.faults import FAULTS, Subject, campaign, subjects
 
 
-def test_icarus_agrees_with_the_verdict_on_seeded_faults(program):
+def test_the_judges_agree_with_the_verdict_on_seeded_faults(program):
     program("iverilog")
     tally = campaign(subjects()[:4], 4 * len(FAULTS))
     assert tally.total() == 4 * len(FAULTS)
@@ -19,6 +20,13 @@ def test_icarus_agrees_with_the_verdict_on_seeded_faults(program):
     assert {(place, kind) for place, kind, verdict in tally if verdict is Verdict.DIFFERENT} == {
         (place, kind) for place, kind, _ in FAULTS
     }
+
+
+@pytest.mark.parametrize("family", ["ice40", "ecp5"])
+def test_the_judge_of_harmless_faults_can_tell(family):
+    five, six = (judges.netlist_verilog(Subject(load(f"at-least:{k},12"), family).module) for k in (5, 6))
+    assert judges.always_equal(five, five, "top")
+    assert not judges.always_equal(five, six, "top")
 
 
 def _links(network, faulty):

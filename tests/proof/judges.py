@@ -1,4 +1,4 @@
-"""Runs Verilog and netlists in Icarus, on Yosys's own models of the cells: a judge that shares nothing with proof/."""
+"""Two judges that share no code with proof/: Icarus, and Yosys with ABC. Both use Yosys's models of the cells."""
 
 import re
 import subprocess
@@ -6,7 +6,8 @@ from functools import cache
 from importlib.resources import files
 
 from mp_hdl.rtl.names import rtl_names
-from mp_hdl.toolchain.tools import workspace
+from mp_hdl.toolchain.abc import run_abc
+from mp_hdl.toolchain.tools import run_yosys, workspace
 
 
 _CELLS = r"SB_LUT4|SB_CARRY|SB_DFF\w*|LUT[24]|CCU2C|PFUMX|L6MUX21|TRELLIS_FF"
@@ -74,3 +75,18 @@ def trace(verilog, top, network, rows):
     lines = done.stdout.split()
     assert len(lines) == 2 * len(rows)
     return lines
+
+
+def always_equal(first, second, top):
+    """Whether two modules named `top` have the same outputs for ever, by Yosys's miter and ABC."""
+    script = (
+        f"read_verilog first.v; rename {top} first; read_verilog second.v; read_verilog -defer cells.v; "
+        f"hierarchy; proc; miter -equiv first {top} miter; hierarchy -check -top miter; proc; flatten; "
+        "delete t:$specify* t:$specrule; techmap; opt_clean; setundef -undriven -zero; aigmap; "
+        "write_aiger -zinit miter.aig"
+    )
+    with workspace({"first.v": first, "second.v": second, "cells.v": cell_models()}) as folder:
+        run_yosys(script, folder, doing="Judging")
+        miter = {"miter.aig": (folder / "miter.aig").read_bytes()}
+    (status,) = run_abc("read miter.aig; dprove; write_status status", miter, ["status"], doing="Judging")
+    return status.startswith(b"snl_UNSAT")
