@@ -1,10 +1,13 @@
 """Merging gates that are proved equal, from the leaves up, so that each proof is a small one."""
 
 from collections.abc import Iterable
+from itertools import chain
 
 from .gates import AND, Gates, Image
 from .patterns import Patterns
-from .sat import Effort, compare
+from .sat import GLOBAL, Effort, compare
+
+_NEIGHBOURS = 64
 
 
 class Sweep:
@@ -53,10 +56,31 @@ class Sweep:
         self._alike.setdefault(self._values[literal], []).append(literal)
 
     def _merge(self, node: int) -> bool:
+        """Try the first gate that simulates alike, which may be the constant, and the latest two."""
         literal = node ^ (self._values[node] & 1)
         alike = self._alike.get(self._values[literal], [])
-        for candidate in alike[:1] + alike[:0:-1][:2]:
-            if self.equal(literal, candidate, self._effort) is True:
+        for candidate in alike[:1] + alike[:-3:-1][: len(alike) - 1]:
+            verdict = self.equal(literal, candidate, self._effort)
+            if verdict is True:
                 self._merged[node] = candidate ^ (literal & 1)
                 return True
+            if verdict and self._effort is GLOBAL:
+                self._learn(verdict)
+                return self._merge(node)
         return False
+
+    def _learn(self, pattern: dict[int, int]) -> None:
+        """Simulate a pattern that tells two gates apart, and its neighbours, which tell many more apart."""
+        rng, ones = self._patterns.random, (1 << _NEIGHBOURS) - 1
+        leaves = [2 * node for node, (kind, _, _) in enumerate(self.gates.nodes) if node and not kind]
+        words = {
+            leaf: ones * pattern[leaf] if leaf in pattern else rng.getrandbits(_NEIGHBOURS) for leaf in leaves
+        }
+        for place, leaf in enumerate(rng.choices(list(pattern), k=_NEIGHBOURS - 1), 1):
+            words[leaf] ^= 1 << place
+        width, learnt = self._ones.bit_length(), self.gates.evaluate(words, ones)
+        self._values[:] = (old | new << width for old, new in zip(self._values, learnt, strict=True))
+        self._ones = self._values[1]
+        filed, self._alike = sorted(chain(*self._alike.values())), {}
+        for literal in filed:
+            self._file(literal)
