@@ -24,12 +24,26 @@ hierarchy -check {top}
 setattr -mod -unset keep_hierarchy; setattr -unset keep_hierarchy
 proc -noopt; flatten -noscopeinfo
 tee -q -o check.txt check
-opt_expr -keepdc; wreduce -keepdc t:$add t:$sub t:$mul t:$div t:$mod
+opt_expr -keepdc; wreduce -keepdc t:$add t:$sub t:$mul t:$div t:$mod; techmap -map narrow.v
 memory_collect; memory_map
 async2sync t:$adff t:$dffsr t:$aldff; dffunmap
 chformal -remove; delete t:$print
 techmap; aigmap
 write_json design.json
+"""
+# Yosys builds a divider as wide as its result, which is 32 bits for x / 10.
+_NARROW_DIVISION = """
+(* techmap_celltype = "$div $mod" *)
+module narrow #(parameter A_SIGNED = 0, B_SIGNED = 0, A_WIDTH = 1, B_WIDTH = 1, Y_WIDTH = 1,
+                _TECHMAP_CELLTYPE_ = "") (A, B, Y);
+    input [A_WIDTH-1:0] A;
+    input [B_WIDTH-1:0] B;
+    output [Y_WIDTH-1:0] Y;
+    localparam WIDTH = A_WIDTH > B_WIDTH ? A_WIDTH : B_WIDTH;
+    wire _TECHMAP_FAIL_ = A_SIGNED || B_SIGNED || Y_WIDTH <= WIDTH;
+    wire [WIDTH-1:0] result = _TECHMAP_CELLTYPE_ == "$div" ? A / B : A % B;
+    assign Y = result;
+endmodule
 """
 _SECONDS, _SECONDS_A_MEGABYTE = 120, 120
 _TEXT = r'//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"|\\\S+'
@@ -97,7 +111,7 @@ class _Sources:
 def _elaborated(sources: _Sources, top: str | None) -> tuple[str, Json]:
     script = _SCRIPT.format(defer="-defer" if top else "", top=f"-top \\{top}" if top else "-auto-top")
     seconds = _SECONDS + _SECONDS_A_MEGABYTE * sum(map(len, sources.copies.values())) / 1e6
-    with workspace(sources.copies) as folder:
+    with workspace(sources.copies | {"narrow.v": _NARROW_DIVISION}) as folder:
 
         def written(name: str) -> str:
             return read_text(folder / name) if (folder / name).exists() else ""

@@ -59,6 +59,13 @@ def test_behavioural_verilog_runs_as_in_icarus(verilog, program, tmp_path, timin
     assert_answers(network, rows, expected)
 
 
+def test_division_by_a_bare_number_is_only_as_wide_as_it_needs(verilog):
+    network = verilog("module m(input [5:0] x, output [3:0] q, r); assign q = x / 10, r = x % 10; endmodule")
+    assert len(network.source.logic().neurons) < 10_000
+    answers = Simulator(network).run([[x >> at & 1 for at in range(6)] for x in range(64)])
+    assert (answers.reshape(64, 2, 4) @ [1, 2, 4, 8]).tolist() == [list(divmod(x, 10)) for x in range(64)]
+
+
 def test_top_chooses_a_module_and_unknown_values_are_0(verilog):
     text = """module first(input a, output y); assign y = a; endmodule
         module second(input c, a, output reg q, output x); always @(negedge c) q <= a; assign x = 1'bx; endmodule"""
