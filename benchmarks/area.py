@@ -16,8 +16,8 @@ from mp_hdl import Network, load
 from mp_hdl.counting import plan
 from mp_hdl.rtl import to_verilog
 
-CIRCUITS = """and:16 nor:64 majority:5 majority:9 exactly:3,8 exactly:8,32 xor mux:8 full-adder adder:8 parity:16
-jk-flip-flop counter:8 modulo-counter:10 ring-counter:8 edge-detector"""
+CIRCUITS = """and:16 nor:64 majority:5 majority:9 exactly:3,8 exactly:8,32 xor mux:8 full-adder adder:8
+parity:16 jk-flip-flop counter:8 modulo-counter:10 ring-counter:8 edge-detector"""
 
 
 class Bench:
@@ -42,7 +42,9 @@ class Bench:
 
 
 def row(*cells: object) -> None:
-    texts = (f"{cell:.2f}" if isinstance(cell, float) else "-" if cell is None else str(cell) for cell in cells)
+    texts = (
+        f"{cell:.2f}" if isinstance(cell, float) else "-" if cell is None else str(cell) for cell in cells
+    )
     print("| " + " | ".join(texts) + " |", flush=True)
 
 
@@ -81,7 +83,9 @@ def _layers(names: list[str]) -> Iterator[tuple[str, Network]]:
 
 
 def layers(bench: Bench) -> None:
-    header("Layer", "Plain cells", "Cells", "Gain", "Portable cells", "Gain", "Plain MHz", "MHz", "Plain s", "s")
+    header(
+        "Layer", "Plain cells", "Cells", "Gain", "Portable cells", "Gain", "Plain MHz", "MHz", "Plain s", "s"
+    )
     for name, network in _layers(bench.args.layers):
         start = cpu_seconds()
         ours = bench.ours(network)
@@ -101,7 +105,9 @@ def alkaid(bench: Bench) -> None:
 def small(bench: Bench) -> None:
     header("Design", "Plain cells", "Cells", "Portable cells")
     for network in (sparse(100), sparse(300), *map(load, CIRCUITS.split())):
-        row(network.name, bench.plain(network).cells, bench.ours(network).cells, bench.portable(network).cells)
+        row(
+            network.name, bench.plain(network).cells, bench.ours(network).cells, bench.portable(network).cells
+        )
 
 
 def stages(bench: Bench) -> None:
@@ -125,14 +131,21 @@ SECTIONS = {section.__name__: section for section in (neurons, stages, small, pl
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     add = parser.add_argument
     add("sections", nargs="*", help=f"of {', '.join(SECTIONS)}; all by default")
     add("--family", choices=("ice40", "ecp5"), default="ice40")
     add("--inputs", type=int, nargs="+", default=[16, 64, 256, 1024], help="the sizes of the single neurons")
     add("--layers", nargs="+", default=["binary:64:64", "binary:256:32", "ternary:64:32", "4-bit:64:16"])
     add("--no-mhz", action="store_true", help="do not place and route")
-    add("--cache", type=Path, default=Path(user_cache_dir("mp_hdl"), "area"), help="where tool results are kept")
+    add(
+        "--cache",
+        type=Path,
+        default=Path(user_cache_dir("mp_hdl"), "area"),
+        help="where tool results are kept",
+    )
     add("--no-cache", action="store_true", help="run every tool again")
     args = parser.parse_args()
     if unknown := set(args.sections) - set(SECTIONS):

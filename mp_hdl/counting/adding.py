@@ -8,6 +8,7 @@ can be, and then each is built as soon as its operands are ready.
 from bisect import bisect_left, insort
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import islice, zip_longest
 
 from .graph import CHAIN_CELLS, FALSE, TRUE, Graph
@@ -19,6 +20,7 @@ Term = tuple[int, int]
 """A literal and its weight."""
 
 
+@lru_cache(1024)
 def digits(weight: int) -> list[tuple[int, bool]]:
     """The fewest powers of two that make up `weight`: the place of each, and whether it is subtracted."""
     size = abs(weight)
@@ -27,6 +29,16 @@ def digits(weight: int) -> list[tuple[int, bool]]:
         plus, minus = size, 0
     places = (place for place in range(plus.bit_length()) if (plus | minus) >> place & 1)
     return [(place, bool(minus >> place & 1) != (weight < 0)) for place in places]
+
+
+def in_binary(terms: Iterable[Term]) -> tuple[list[tuple[int, int]], int]:
+    """The sum as literals, each with its place, and a constant."""
+    bits, constant = [], 0
+    for literal, weight in terms:
+        for place, subtracted in digits(weight):
+            bits.append((literal ^ subtracted, place))
+            constant -= subtracted << place
+    return bits, constant
 
 
 def in_columns(bits: Iterable[tuple[int, int]]) -> Columns:
@@ -83,7 +95,7 @@ def price(adders: Sequence[int]) -> int:
 
 
 def choose_counters(adders: Sequence[int], early: Sequence[int]) -> tuple[list[int], list[int]]:
-    """The columns in which seven of the `early` bits are best counted by `count_seven`, and the adders left."""
+    """The columns where `count_seven` saves cells on the `early` bits, and the adders that are left."""
     places, left = [], list(adders)
     for place, bits in zip(range(len(adders) - 1), early, strict=False):
         for _ in range(bits // 7):

@@ -1,10 +1,10 @@
-"""Whether one weighted sum reaches its threshold: each structure that suits is tried, and the best is built."""
+"""Whether one weighted sum reaches its threshold: the structures that suit are tried, and the best built."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from .adding import Term, add_constant, as_terms, compress, digits, in_columns
+from .adding import Term, add_constant, as_terms, compress, in_binary, in_columns
 from .graph import FALSE, LUT_DELAY, TRUE, Graph
 from .saturating import MOST, at_least
 
@@ -59,9 +59,10 @@ class _Structure(NamedTuple):
     chained: bool
 
 
-def compare(graph: Graph, rule: Rule) -> Outcome:
+def compare(graph: Graph, rule: Rule, spent: int = 0) -> Outcome:
+    """`spent` is the cells that went into the rule's terms. They too are worth more at a faster clock."""
     if rule.opposite_threshold < rule.threshold:
-        reached, total = compare(graph, rule.opposite())
+        reached, total = compare(graph, rule.opposite(), spent)
         return Outcome(reached ^ 1, [(literal ^ 1, weight) for literal, weight in total])
     if rule.threshold <= 0:
         return Outcome(TRUE, rule.terms)
@@ -71,17 +72,21 @@ def compare(graph: Graph, rule: Rule) -> Outcome:
     earliest = min(graph.time(literal) for literal, _ in terms)
     timed = len(terms) >= _CHAINED_BITS
     shape = tuple((weight, (graph.time(literal) - earliest) * timed) for literal, weight in terms)
-    return _build(graph, Rule(terms, rule.threshold), _best_structure(shape, rule.threshold, graph.dense))
+    return _build(
+        graph, Rule(terms, rule.threshold), _best_structure(shape, rule.threshold, spent, graph.dense)
+    )
 
 
 @lru_cache(4096)
-def _best_structure(shape: tuple[tuple[int, int], ...], threshold: int, dense: bool) -> _Structure | None:
+def _best_structure(
+    shape: tuple[tuple[int, int], ...], threshold: int, spent: int, dense: bool
+) -> _Structure | None:
     def badness(structure: _Structure | None) -> float:
         graph = Graph(dense=dense)
         rule = Rule([(graph.source(time), weight) for weight, time in shape], threshold)
         reached = _build(graph, rule, structure).reached
         # Of two equal structures, the one with fewer nodes is quicker to write and to simulate.
-        cells = graph.cells([reached]) + sum(graph.live([reached])) / 50
+        cells = spent + graph.cells([reached]) + sum(graph.live([reached])) / 50
         return float(cells * (graph.time(reached) + LUT_DELAY) ** 0.5)
 
     return min(_structures(Rule([(2, weight) for weight, _ in shape], threshold)), key=badness)
@@ -99,16 +104,9 @@ def _structures(rule: Rule) -> Iterator[_Structure | None]:
 
 
 def _binary(rule: Rule) -> tuple[list[tuple[int, int]], list[Term], int]:
-    """The weights' digits as literals with places, the terms that suffice alone, and the digits' threshold."""
-    bits, heavy, threshold = [], [], rule.threshold
-    for literal, weight in rule.terms:
-        if weight >= rule.threshold:
-            heavy.append((literal, weight))
-            continue
-        for place, subtracted in digits(weight):
-            bits.append((literal ^ subtracted, place))
-            threshold += subtracted << place
-    return bits, heavy, threshold
+    """The weights' digits as literals with places, the terms that suffice alone, and what is to reach."""
+    bits, constant = in_binary(term for term in rule.terms if term[1] < rule.threshold)
+    return bits, [term for term in rule.terms if term[1] >= rule.threshold], rule.threshold - constant
 
 
 def _build(graph: Graph, rule: Rule, structure: _Structure | None) -> Outcome:

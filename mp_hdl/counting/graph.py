@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 FALSE, TRUE = 0, 1
 LUT_INPUTS = 4
+_CUTS_KEPT = 5
 CHAIN_CELLS = 2  # Beyond one for each adder: to feed the carry in, and to bring it out.
 
 # Delays with their routing, in tenths of a LUT's: a LUT, into and out of a carry chain, and along it.
@@ -59,6 +60,8 @@ class Graph:
         self.mapped: set[int] = set()
         # For the proofs: groups of bits, and the two digits of their count up to three.
         self.codes: list[tuple[Sequence[int], tuple[int, int]]] = []
+        self._luts = [0]
+        self._choices: list[tuple[tuple[int, ...], ...]] = [()]
         self._known: dict[tuple[int, ...], int] = {}
 
     @property
@@ -135,6 +138,7 @@ class Graph:
         """Note that a new literal is also `function` of these earlier ones."""
         node = literal >> 1
         self.cuts[node] = tuple(bit >> 1 for bit in inputs)
+        self._choices[node] = (self.cuts[node],)
         self.times[node] = max(map(self.time, inputs)) + LUT_DELAY
         self.tables[node] = _table(function, literal & 1, *(bit & 1 for bit in inputs))
 
@@ -168,27 +172,29 @@ class Graph:
     def _gates(self, operands: tuple[int, ...], *ops: Op) -> int:
         node = self._known.setdefault(operands, len(self.nodes))
         if node == len(self.nodes):
-            cut = self._cut([literal >> 1 for literal in operands if literal > TRUE])
-            time = max(map(self.times.__getitem__, cut)) + LUT_DELAY
+            (time, luts, _, cut), *others = self._best_cuts([bit >> 1 for bit in operands if bit > TRUE])
+            choices = (cut, *(other[-1] for other in others))
             for op in ops:
-                self._append(op, operands, time, cut)
+                self._append(op, operands, time + LUT_DELAY, cut)
+                self._luts[-1], self._choices[-1] = luts + 1, choices
         return 2 * node
 
-    def _cut(self, operands: list[int]) -> tuple[int, ...]:
-        """A LUT takes in the logic of all its operands if it can, or else that of the latest ones."""
-        cuts, times = self.cuts, self.times
-        leaves = {leaf for node in operands for leaf in cuts[node]}
-        if len(leaves) > LUT_INPUTS:
-            latest = max(map(times.__getitem__, operands))
-            leaves = {
-                leaf for node in operands for leaf in (cuts[node] if times[node] == latest else (node,))
-            }
-        return tuple(leaves if len(leaves) <= LUT_INPUTS else operands)
+    def _best_cuts(self, operands: list[int]) -> list[tuple[int, int, int, tuple[int, ...]]]:
+        """The ways for a LUT to take in its operands' logic: the earliest first, then the cheapest."""
+        cuts: set[frozenset[int]] = {frozenset()}
+        for node in operands:
+            unions = (cut.union(more) for cut in cuts for more in ((node,), *self._choices[node]))
+            cuts = {cut for cut in unions if len(cut) <= LUT_INPUTS}
+        time, luts = self.times.__getitem__, self._luts.__getitem__
+        rated = ((max(map(time, cut)), sum(map(luts, cut)), len(cut), tuple(sorted(cut))) for cut in cuts)
+        return sorted(rated)[:_CUTS_KEPT]
 
     def _append(self, op: Op, operands: tuple[int, ...], time: int, cut: tuple[int, ...]) -> int:
         self.nodes.append(Node(op, operands))
         self.times.append(time)
         self.cuts.append(cut)
+        self._luts.append(0)
+        self._choices.append(())
         return 2 * len(self.nodes) - 2
 
 

@@ -11,9 +11,9 @@ from .graph import CARRY_DELAY, LUT_DELAY, TRUE, Graph, Op
 
 PIN_TABLES = (0xAAAA, 0xCCCC, 0xF0F0, 0xFF00)
 _ONES = 0xFFFF
-_LONGEST_RUN = 16
+_LONGEST_RUN = 24
 _TOLERANCE = 4  # The delay that a chain may take on from the one before it.
-_CANDIDATES = 8
+_CANDIDATES = 32
 
 
 @dataclass

@@ -39,7 +39,9 @@ def plan(network: Network) -> Plan:
         graph.mapped.update(range(start, len(graph.nodes)))
         for name, rule in rules.items():
             start = len(graph.nodes)
-            reached, total = compare(graph, rule)
+            # A shared adder costs each of its neurons about a third of a cell.
+            spent = max(len(network.neurons[name].sources) - len(rule.terms), 0) // 3
+            reached, total = compare(graph, rule, spent)
             inhibited = graph.any_of(signals[source] for source in network.neurons[name].inhibitory)
             decisions[name] = graph.both(reached, inhibited ^ 1)
             if len(network.neurons[name].sources) >= LEAST_TERMS:

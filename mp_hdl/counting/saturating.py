@@ -61,10 +61,14 @@ def _three(graph: Graph, ones: Sequence[int], twos: Sequence[int]) -> _Found:
     """Three is two twos, a two and a one, or three ones. Each four ones make a one and a two."""
     if not twos and len(ones) <= LUT_INPUTS:
         return _Found([graph.both(*_code(graph, ones))], graph.any_of(ones))
-    if len(ones) > LUT_INPUTS:
-        codes = [_code(graph, group) for group in _groups(ones, LUT_INPUTS)]
-        graph.codes += zip(_groups(ones, LUT_INPUTS), codes, strict=True)
-        ones, twos = [one for one, _ in codes], [*twos, *(two for _, two in codes if two != FALSE)]
+    while len(ones) > LUT_INPUTS:
+        groups = [group for group in _groups(ones, LUT_INPUTS) if len(group) > 2]
+        codes = [_code(graph, group) for group in groups]
+        graph.codes += zip(groups, codes, strict=True)
+        ones = [*ones[sum(map(len, groups)) :], *(one for one, _ in codes)]
+        twos = [*twos, *(two for _, two in codes)]
+        if len(ones) >= LUT_INPUTS**2:  # Later twos get a grid of their own, so that this one need not wait.
+            break
     few, many = _three(graph, ones, ()), _two(graph, twos)
     signs = [*few.signs, *many.signs, graph.both(few.some, many.some)]
     return _Found(signs, graph.either(few.some, many.some))

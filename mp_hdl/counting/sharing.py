@@ -7,18 +7,21 @@ part of other rectangles.
 
 import heapq
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain, islice
+from math import inf
 from typing import NamedTuple
 
 from .adding import (
     COUNTER_CELLS,
+    Term,
     as_terms,
     choose_counters,
     compress,
     count_adders,
     digits,
+    in_binary,
     in_columns,
     price,
 )
@@ -27,10 +30,11 @@ from .graph import TRUE, Graph
 
 LEAST_TERMS = 9  # Smaller neurons are a few LUTs of gates.
 _LEAST_OVERLAP = 6  # Neurons with fewer sources in common are planned apart.
+_LEAST_ITEMS = 3  # What one full adder takes.
 _MOST_ROWS = 256  # Planning time grows with the square of a group's rows.
+_PARTNERS = 4
+_PATIENCE = 0.5  # A rectangle stops growing when its merit falls to this share of its best.
 _BIT_CELLS = 1.5  # What one more bit costs in a neuron's own sum.
-_MIRROR = 1.0
-_PATIENCE = 0.5
 
 
 def groups(rules: Mapping[str, Rule]) -> Iterator[list[str]]:
@@ -63,16 +67,29 @@ def share(graph: Graph, rules: Sequence[Rule]) -> list[Rule]:
         {bit: row.get(bit, 0) - offset for bit in everything} if offset else row
         for row, offset in zip(rows, offsets, strict=True)
     ]
-    matrix = _Matrix(graph, [*rests, everything if any(offsets) else {}])
-    matrix.take_rectangles()
-    *sums, total = matrix.sums()
-    total_terms = as_terms(compress(graph, in_columns(total.bits), halves=True)) + [(TRUE, total.constant)]
-    shared = []
-    for rule, (sign, bits, constant), offset in zip(rules, sums, offsets, strict=True):
-        terms = [(TRUE, sign * constant), *((literal, sign << place) for literal, place in bits)]
-        terms += [(literal, weight * offset) for literal, weight in total_terms]
-        shared.append(Rule.of(terms, rule.threshold - sum(weight for bit, weight in rule.terms if bit & 1)))
-    return shared
+    signs = [-1 if sum(rest.values()) < 0 else 1 for rest in rests]
+    sums = [
+        _Sum.of((bit, sign * w) for bit, w in rest.items()) for rest, sign in zip(rests, signs, strict=True)
+    ]
+    *sums, total = _Matrix(
+        graph, [*sums, _Sum.of(everything.items() if any(offsets) else ())], by_digit=True
+    ).shrink()
+    total_terms = [*as_terms(compress(graph, in_columns(total.bits), halves=True)), (TRUE, total.constant)]
+    sums = [
+        _Sum.of([*rest.terms(), *((bit, sign * offset * weight) for bit, weight in total_terms)])
+        for rest, sign, offset in zip(sums, signs, offsets, strict=True)
+    ]
+    if graph.dense:
+        # The total can now join partial sums that several neurons hold. Once is enough: it costs time.
+        latest = max((graph.time(bit) for each in sums for bit, _ in each.bits), default=0)
+        sums = _Matrix(graph, sums, by_digit=False, deadline=latest).shrink()
+    return [
+        Rule.of(
+            [(bit, sign * weight) for bit, weight in whole.terms()],
+            rule.threshold - sum(weight for bit, weight in rule.terms if bit & 1),
+        )
+        for rule, sign, whole in zip(rules, signs, sums, strict=True)
+    ]
 
 
 def _offsets(rows: Sequence[Mapping[int, int]], width: int) -> list[int]:
@@ -94,11 +111,19 @@ def _offsets(rows: Sequence[Mapping[int, int]], width: int) -> list[int]:
 
 
 class _Sum(NamedTuple):
-    """`sign` times the total of `constant` and of the literals in `bits`, each at its place."""
+    """A constant, and literals that each have a place."""
 
-    sign: int
     bits: list[tuple[int, int]]
     constant: int
+
+    @classmethod
+    def of(cls, terms: Iterable[Term]) -> "_Sum":
+        merged = Rule.of(list(terms), 0)
+        bits, constant = in_binary(merged.terms)
+        return cls(bits, constant - merged.threshold)
+
+    def terms(self) -> list[Term]:
+        return [(TRUE, self.constant), *((literal, 1 << place) for literal, place in self.bits)]
 
 
 class _Rectangle(NamedTuple):
@@ -107,77 +132,86 @@ class _Rectangle(NamedTuple):
     items: int
 
 
+_NOTHING = _Rectangle(0, [], 0)
+
+
 class _Matrix:
-    """A row for each digit of each sum's weights, as a set of bits with one for each item.
+    """A row for each sum, or `by_digit` for each place in each sum, as an integer with a bit per item.
 
     An item is a literal at a place above its row's. Like a literal, a row or item with an odd number is the
-    inverse of the one before it: a neuron may also subtract what another one adds.
+    inverse of the one before it: a neuron may also subtract what another one adds. Items that settle after the
+    `deadline` are left alone.
     """
 
-    def __init__(self, graph: Graph, sums: Sequence[Mapping[int, int]]) -> None:
-        self._graph = graph
+    def __init__(self, graph: Graph, sums: Sequence[_Sum], *, by_digit: bool, deadline: float = inf) -> None:
+        self._graph, self._deadline = graph, deadline
+        self._usable = 0
         self._items: list[tuple[int, int]] = []
         self._items_by_place: list[int] = []
         self._rows: list[int] = []
         self._owners: list[tuple[int, int]] = []
-        self._signs = [-1 if sum(weights.values()) < 0 else 1 for weights in sums]
-        self._constants = [0] * len(sums)
-        sources = {bit: self._new_item(bit, 0) for bit in sorted(set(chain.from_iterable(sums)))}
-        for owner, weights in enumerate(sums):
+        self._constants = [each.constant for each in sums]
+        numbers: dict[tuple[int, int], int] = {}
+        for owner, each in enumerate(sums):
             rows: dict[int, list[int]] = {}
-            for bit, weight in weights.items():
-                for place, subtracted in digits(weight * self._signs[owner]):
-                    rows.setdefault(place, []).append(sources[bit] + subtracted)
-                    self._constants[owner] -= subtracted << place
-            for place, items in rows.items():
+            for literal, place in each.bits:
+                key = literal & ~1, 0 if by_digit else place
+                if key not in numbers:
+                    numbers[key] = self._new_item(*key)
+                rows.setdefault(place - key[1], []).append(numbers[key] ^ (literal & 1))
+            for shift, items in rows.items():
                 self._rows += [sum(1 << (item ^ inverted) for item in items) for inverted in (0, 1)]
-                self._owners.append((owner, place))
+                self._owners.append((owner, shift))
 
-    def take_rectangles(self) -> None:
-        """The best first. A row's best rectangle seldom improves, so it is sought again only at its turn."""
-        seeds = [(-self._grow(row).merit, row) for row in range(0, len(self._rows), 2)]
+    def shrink(self) -> list[_Sum]:
+        """The same sums, once every rectangle that saves cells is added up, the best first."""
+        # A row's best rectangle seldom improves, so it is sought again only at its turn.
+        seeds = [(-self._best(row).merit, row) for row in range(0, len(self._rows), 2)]
         heapq.heapify(seeds)
         while seeds:
             seed = heapq.heappop(seeds)[1]
-            rectangle = self._grow(seed)
+            rectangle = self._best(seed)
             if rectangle.merit > 0:
                 if not seeds or rectangle.merit >= -seeds[0][0]:
                     self._take(rectangle)
                 heapq.heappush(seeds, (-rectangle.merit, seed))
-
-    def sums(self) -> list[_Sum]:
-        sums = [_Sum(sign, [], constant) for sign, constant in zip(self._signs, self._constants, strict=True)]
+        sums = [_Sum([], constant) for constant in self._constants]
         for row, (owner, shift) in zip(self._rows[::2], self._owners, strict=True):
             sums[owner].bits.extend((bit, place + shift) for bit, place in map(self._item, _members(row)))
         return sums
 
-    def _grow(self, seed: int) -> _Rectangle:
+    def _best(self, seed: int) -> _Rectangle:
+        """The best rectangle found from a row and each of the few that are most like it."""
+        items = self._rows[seed] & self._usable
+        overlaps = {row: (items & other).bit_count() for row, other in enumerate(self._rows) if row != seed}
+        others = [row for row, count in overlaps.items() if count >= _LEAST_ITEMS]
+        partners = heapq.nlargest(_PARTNERS, others, key=overlaps.__getitem__)
+        return max((self._grow(seed, partner, others) for partner in partners), default=_NOTHING)
+
+    def _grow(self, seed: int, row: int, others: list[int]) -> _Rectangle:
         """Add the row that keeps the most items, again and again, and return the best step."""
-        best = _Rectangle(0, [], 0)
-        chosen, items = [seed], self._rows[seed]
-        rows = self._rows
-        others = [row for row in range(len(rows)) if row != seed]
-        mirrored = False
+        best, chosen, items = _NOTHING, [seed], self._rows[seed] & self._usable
         while True:
-            overlaps = [(items & rows[row]).bit_count() for row in others]
-            most = max(overlaps, default=0)
-            if most < 3:
-                return best
-            row = others[overlaps.index(most)]
-            others = [
-                other for other, count in zip(others, overlaps, strict=True) if count >= 3 and other != row
-            ]
             chosen.append(row)
-            items &= rows[row]
-            mirrored |= bool(row & 1)
-            heights = tuple((items & mask).bit_count() for mask in self._items_by_place)
-            removed, cells, left = _price(heights, self._graph.dense)
-            saved = len(chosen) * removed * _BIT_CELLS - cells - mirrored * left * _MIRROR
-            merit = saved / (len(chosen) * (removed + left))
+            items &= self._rows[row]
+            merit = self._merit(chosen, items)
             if merit > best.merit:
                 best = _Rectangle(merit, chosen[:], items)
-            elif merit < best.merit * _PATIENCE:
+            overlaps = {
+                other: count
+                for other in others
+                if (count := (items & self._rows[other]).bit_count()) >= _LEAST_ITEMS and other != row
+            }
+            if not overlaps or merit < best.merit * _PATIENCE:
                 return best
+            row, others = max(overlaps, key=overlaps.__getitem__), list(overlaps)
+
+    def _merit(self, rows: Sequence[int], items: int) -> float:
+        """The cells saved for each bit of the matrix that is used up."""
+        heights = tuple((items & mask).bit_count() for mask in self._items_by_place)
+        removed, cells, left = _price(heights, self._graph.dense)
+        inverters = left * any(row & 1 for row in rows)
+        return (len(rows) * removed * _BIT_CELLS - cells - inverters) / (len(rows) * (removed + left))
 
     def _take(self, rectangle: _Rectangle) -> None:
         items = {self._item(item): item for item in _members(rectangle.items)}
@@ -207,6 +241,8 @@ class _Matrix:
         self._items.append((literal, place))
         self._items_by_place += [0] * (place + 1 - len(self._items_by_place))
         self._items_by_place[place] |= 3 << item
+        if self._graph.time(literal) <= self._deadline:
+            self._usable |= 3 << item
         return item
 
 

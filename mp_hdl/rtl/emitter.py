@@ -31,7 +31,7 @@ def port_signals(names: Names) -> dict[str, Signal]:
 
 
 def emit(network: Network, names: Names, ports: Mapping[str, Value], *, family: str | None = None) -> Emitted:
-    """The network between `ports`, which are keyed by RTL name. A `family` without a form gets the portable one."""
+    """The network between `ports`, which are keyed by RTL name. Other families get the portable form."""
     m, wires, form = Module(), Wires(), FORMS.get(family, Portable)
     (graph, signals, decisions, _), pipeline = staged(plan(network), network.stages)
     word_bits = 1 if len(graph.nodes) <= _READABLE_NODES else WORD_BITS

@@ -12,6 +12,7 @@ from ..counting.layout import PIN_TABLES, lut_table, polarities, runs
 from .wires import Wires, chunks
 
 _ONES = 0xFFFF
+_SHORTEST_SUM = 3  # With fewer adders, the ends of a carry chain cost more than it saves.
 
 
 class Portable:
@@ -25,7 +26,7 @@ class Portable:
     def __init__(self, m: Module, graph: Graph, wires: Wires, results: Sequence[int]) -> None:
         self._m, self._graph, self._wires = m, graph, wires
         self.live = graph.live(results)
-        self.chains = [chain for chain in graph.live_chains(self.live) if len(chain) >= 2 * 3]
+        self.chains = [chain for chain in graph.live_chains(self.live) if len(chain) >= 2 * _SHORTEST_SUM]
         self._inverted, _ = polarities(graph, self.chains, wires.placed, ())
         self._sums = [Signal(len(chain) // 2 + 1, name=f"_sum{chain.start}") for chain in self.chains]
         for chain, total in zip(self.chains, self._sums, strict=True):
@@ -43,7 +44,7 @@ class Portable:
 
 
 class _Cells(Portable):
-    """The planner's own LUTs and chains as a family's cells. Small neurons stay gates, for the tools to map."""
+    """The planner's own LUTs and chains as a family's cells. Small neurons stay gates, for tools to map."""
 
     def __init__(self, m: Module, graph: Graph, wires: Wires, results: Sequence[int]) -> None:
         self._m, self._graph, self._wires = m, graph, wires

@@ -24,7 +24,9 @@ def test_the_rtl_equals_the_reference_from_the_first_tick(seed):
     network = random_network(seed, inputs=12, neurons=5, fanin=16, feedback=False, unregistered=0)
     network = replace(network, stages=2 + seed % 4)
     rows = random_rows(seed, network, 25)
-    reference, rtl = (Simulator(network, engine=name).run(rows, ticks=True) for name in ("reference", "amaranth"))
+    reference, rtl = (
+        Simulator(network, engine=name).run(rows, ticks=True) for name in ("reference", "amaranth")
+    )
     assert np.array_equal(rtl, reference)
 
 

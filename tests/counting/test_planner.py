@@ -11,7 +11,9 @@ from tests.counting.evaluating import assert_follows_the_rule, cells, edge_cases
 
 
 def every_case(network):
-    return [dict(zip(network.inputs, bits, strict=True)) for bits in product((0, 1), repeat=len(network.inputs))]
+    return [
+        dict(zip(network.inputs, bits, strict=True)) for bits in product((0, 1), repeat=len(network.inputs))
+    ]
 
 
 @pytest.mark.parametrize("inputs", range(1, 11))
@@ -90,7 +92,9 @@ def test_a_common_factor_costs_nothing():
     assert cells(one_layer([[1_000_003] * 50], [20_000_001])) == cells(one_layer([[1] * 50], [20]))
 
 
-@pytest.mark.parametrize(("threshold", "most"), [(1, 85), (2, 181), (3, 236), (128, 380), (254, 236), (255, 181)])
+@pytest.mark.parametrize(
+    ("threshold", "most"), [(1, 85), (2, 181), (3, 236), (128, 380), (254, 236), (255, 181)]
+)
 def test_cells_of_256_inputs(threshold, most):
     assert cells(one_layer([[1] * 256], [threshold])) <= most
 
