@@ -30,7 +30,6 @@ if TYPE_CHECKING:
     from ..simulation.engines import Bits
 
 _ROWS_WITHOUT_INPUTS = 16
-_CHUNK_ROWS = 1 << 16
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -112,7 +111,7 @@ def _draw(args: Namespace, simulator: Simulator, rows: Bits) -> Bits:
 def _stimulus(args: Namespace, network: Network) -> Iterable[Bits]:
     import numpy as np
 
-    from ..formats.stimulus import stimulus_chunks, text_chunks, text_rows
+    from ..formats.stimulus import chunk_rows, stimulus_chunks, text_chunks, text_rows
 
     if args.input is not None:
         return stimulus_chunks(args.input, network)
@@ -120,6 +119,7 @@ def _stimulus(args: Namespace, network: Network) -> Iterable[Bits]:
         return [text_rows(args.text, network)]
     if args.text_file is not None:
         return text_chunks(args.text_file, network)
+    size = chunk_rows(network)
     if network.inputs:
         from ..simulation.trace import truth_table_rows
 
@@ -127,13 +127,14 @@ def _stimulus(args: Namespace, network: Network) -> Iterable[Bits]:
             raise InputError(
                 f"--rows is for a design with no inputs; give {network.name} a stimulus with --input"
             )
-        return [truth_table_rows(network)]
+        table = truth_table_rows(network)
+        return (table[start : start + size] for start in range(0, len(table), size))
     rows = args.rows if args.rows is not None else _ROWS_WITHOUT_INPUTS
     if rows < 1:
         raise InputError(f"--rows must be at least 1, not {rows}")
     if args.rows is None:
         log.info("%s has no inputs, so it runs for %d rows; --rows sets how many.", network.name, rows)
-    return (np.empty((min(_CHUNK_ROWS, left), 0), np.uint8) for left in range(rows, 0, -_CHUNK_ROWS))
+    return (np.empty((min(size, left), 0), np.uint8) for left in range(rows, 0, -size))
 
 
 def _write_csv(path: str | None, names: Iterable[str], blocks: Iterator[Bits]) -> None:

@@ -45,6 +45,11 @@ def stimulus_chunks(path: PathLike, network: Network) -> Iterator[Bits]:
                 yield from _csv_chunks(file, network)
 
 
+def chunk_rows(network: Network) -> int:
+    """How many rows to run at once, so that neither they nor their answers take much memory."""
+    return max(1, _CHUNK_BITS // max(len(network.inputs), len(network.outputs), 16))
+
+
 def text_rows(text: str | bytes, network: Network) -> Bits:
     """A row for each byte, on the bus `byte`. A string is taken as UTF-8."""
     places = {name: place for place, name in enumerate(bus("byte", 8))}
@@ -62,9 +67,10 @@ def text_rows(text: str | bytes, network: Network) -> Bits:
 
 def text_chunks(path: PathLike, network: Network) -> Iterator[Bits]:
     """`text_rows` of a file's bytes, some at a time."""
+    size = min(_BLOCK_BYTES, chunk_rows(network))
     with located(path), reading(), Path(path).open("rb") as file:
-        yield text_rows(file.read(_BLOCK_BYTES), network)
-        while data := file.read(_BLOCK_BYTES):
+        yield text_rows(file.read(size), network)
+        while data := file.read(size):
             yield text_rows(data, network)
 
 
@@ -92,7 +98,7 @@ def _array_chunks(path: Path, network: Network) -> Iterator[Bits]:
         raise InputError(
             f"the array must have the shape [rows, {len(network.inputs)}], not {list(rows.shape)}"
         )
-    size = max(1, _CHUNK_BITS // max(1, len(network.inputs)))
+    size = chunk_rows(network)
     for start in range(0, max(1, len(rows)), size):
         with located(f"counting from row {start}") if start else nullcontext():
             yield as_bits(rows[start : start + size], len(network.inputs))
@@ -105,8 +111,7 @@ def _csv_chunks(file: TextIO, network: Network) -> Iterator[Bits]:
     comments = [line[2:] if line.startswith("# ") else "" for line in head]
     header, columns = _find_header([*split_rows(head, separator), *split_rows(comments, separator)], network)
     layout = Layout(separator, header, columns, len(network.inputs))
-    # A short cell can stand for a wide bus, and a block's bits must still fit in memory.
-    size = min(_BLOCK_BYTES, _CHUNK_BITS * 2 * len(header.cells) // max(1, len(network.inputs)))
+    size = min(_BLOCK_BYTES, chunk_rows(network) * 2 * len(header.cells))
     text, line, rows = "".join(head[header.line :]), header.line + 1, 0
     while text := text + file.read(size) + file.readline():
         if '"' in text and text.count('"') % 2:

@@ -138,6 +138,13 @@ def test_the_quick_readers_mean_what_the_cells_do():
     assert quick > 500
 
 
+def test_many_outputs_make_chunks_short(tmp_path):
+    (tmp_path / "s.csv").write_text("d\n" + "1\n" * 20_000)
+    sizes = [len(chunk) for chunk in stimulus_chunks(tmp_path / "s.csv", load("shift-register:2000"))]
+    assert sum(sizes) == 20_000
+    assert max(sizes) < 5000
+
+
 def test_arrays(tmp_path):
     path, network = tmp_path / "rows.npy", design(2)
     np.save(path, np.asfortranarray([[0.0, 1, 1], [1, 0, 0]]))
