@@ -15,6 +15,7 @@ class Effort(NamedTuple):
 
 
 _WHOLE = 1 << 30
+_MOST_PROPAGATIONS = 10_000_000  # About a second, which is how late the time limit can act.
 LOCAL = Effort((12, 48, 200), 300)
 GLOBAL = Effort((12, 48, 200, 1500, _WHOLE), 3000)
 
@@ -57,6 +58,7 @@ def _in_window(gates: Gates, a: int, b: int, window: int, conflicts: int) -> boo
             clauses += (-z, x, y), (-z, -x, -y), (z, -x, y), (z, x, -y)
     with Minisat22(bootstrap_with=clauses) as solver:
         solver.conf_budget(conflicts)
+        solver.prop_budget(_MOST_PROPAGATIONS)
         # With `expect_interrupt`, the solver leaves Ctrl-C to Python and lets the clock's thread run.
         differs = solver.solve_limited(expect_interrupt=True)
         if differs and whole:

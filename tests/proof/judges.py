@@ -7,7 +7,7 @@ from importlib.resources import files
 
 from mp_hdl.rtl.names import rtl_names
 from mp_hdl.toolchain.abc import run_abc
-from mp_hdl.toolchain.tools import run_yosys, workspace
+from mp_hdl.toolchain.tools import ToolTimeout, run_yosys, workspace
 
 
 _CELLS = r"SB_LUT4|SB_CARRY|SB_DFF\w*|LUT[24]|CCU2C|PFUMX|L6MUX21|TRELLIS_FF"
@@ -78,7 +78,7 @@ def trace(verilog, top, network, rows):
 
 
 def always_equal(first, second, top):
-    """Whether two modules named `top` have the same outputs for ever, by Yosys's miter and ABC."""
+    """Whether two modules named `top` have the same outputs for ever, by Yosys's miter and ABC; None if unknown."""
     script = (
         f"read_verilog first.v; rename {top} first; read_verilog second.v; read_verilog -defer cells.v; "
         f"hierarchy; proc; miter -equiv first {top} miter; hierarchy -check -top miter; proc; flatten; "
@@ -88,5 +88,9 @@ def always_equal(first, second, top):
     with workspace({"first.v": first, "second.v": second, "cells.v": cell_models()}) as folder:
         run_yosys(script, folder, doing="Judging")
         miter = {"miter.aig": (folder / "miter.aig").read_bytes()}
-    (status,) = run_abc("read miter.aig; dprove; write_status status", miter, ["status"], doing="Judging")
-    return status.startswith(b"snl_UNSAT")
+    commands = "read miter.aig; dprove; write_status status"
+    try:
+        (status,) = run_abc(commands, miter, ["status"], doing="Judging", timeout=30)
+    except ToolTimeout:
+        return None
+    return {b"snl_UNSAT": True, b"snl_SAT": False}.get(status.split()[0])

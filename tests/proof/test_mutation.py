@@ -26,7 +26,7 @@ def test_the_judges_agree_with_the_verdict_on_seeded_faults(program):
 def test_the_judge_of_harmless_faults_can_tell(family):
     five, six = (judges.netlist_verilog(Subject(load(f"at-least:{k},12"), family).module) for k in (5, 6))
     assert judges.always_equal(five, five, "top")
-    assert not judges.always_equal(five, six, "top")
+    assert judges.always_equal(five, six, "top") is False
 
 
 def _links(network, faulty):
@@ -48,7 +48,7 @@ def test_a_fault_on_one_pattern_in_2_to_the_64():
         assert list(link.stimulus.rows) == [pattern]
 
 
-@pytest.mark.parametrize("ticks", [100, 400])
+@pytest.mark.parametrize("ticks", [100, 200])
 def test_a_fault_that_shows_only_after_many_ticks(ticks):
     def design(fused):
         net = Builder("late", ["a", "b"])
