@@ -1,3 +1,4 @@
+# amaranth: UnusedElaboratable=no
 """A network between two ready/valid streams.
 
 The network takes a clock edge only when the stream logic lets it, and a token travels beside each sample to

@@ -28,7 +28,16 @@ def in_verilator(network: mp_hdl.Network, rows: np.ndarray) -> np.ndarray:
         # Verilog writes a bus with its last bit first.
         np.savetxt(folder / "samples.txt", rows[:, ::-1], "%d", delimiter="")
         # Optimising would take longer than a few hundred digits do.
-        build = ["verilator", "--binary", "-MAKEFLAGS", "OPT_FAST=-O0 OPT_GLOBAL=-O0", "-o", "bench"]
+        build = [
+            "verilator",
+            "--binary",
+            "--output-split",
+            "0",
+            "-MAKEFLAGS",
+            "OPT_FAST=-O0 OPT_GLOBAL=-O0",
+            "-o",
+            "bench",
+        ]
         build += [*(f"-G{key}={size}" for key, size in sizes.items()), str(BENCH), "classifier.v"]
         for command in (build, [str(folder / "obj_dir" / "bench")]):
             subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
