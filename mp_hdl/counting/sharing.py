@@ -32,6 +32,7 @@ LEAST_TERMS = 9  # Smaller neurons are a few LUTs of gates.
 _LEAST_OVERLAP = 6  # Neurons with fewer sources in common are planned apart.
 _LEAST_ITEMS = 3  # What one full adder takes.
 _MOST_ROWS = 256  # Planning time grows with the square of a group's rows.
+_BLOCK_WEIGHTS, _LEAST_BLOCK = 12_000, 64  # The weights and the fewest sources in a block.
 _PARTNERS = 4
 _PATIENCE = 0.5  # A rectangle stops growing when its merit falls to this share of its best.
 _BIT_CELLS = 1.5  # What one more bit costs in a neuron's own sum.
@@ -71,10 +72,8 @@ def share(graph: Graph, rules: Sequence[Rule]) -> list[Rule]:
     sums = [
         _Sum.of((bit, sign * w) for bit, w in rest.items()) for rest, sign in zip(rests, signs, strict=True)
     ]
-    *sums, total = _Matrix(
-        graph, [*sums, _Sum.of(everything.items() if any(offsets) else ())], by_digit=True
-    ).shrink()
-    total_terms = [*as_terms(compress(graph, in_columns(total.bits), halves=True)), (TRUE, total.constant)]
+    *sums, total = _in_blocks(graph, [*sums, _Sum.of(everything.items() if any(offsets) else ())])
+    total_terms = total.added_up(graph)
     sums = [
         _Sum.of([*rest.terms(), *((bit, sign * offset * weight) for bit, weight in total_terms)])
         for rest, sign, offset in zip(sums, signs, offsets, strict=True)
@@ -90,6 +89,27 @@ def share(graph: Graph, rules: Sequence[Rule]) -> list[Rule]:
         )
         for rule, sign, whole in zip(rules, signs, sums, strict=True)
     ]
+
+
+def _in_blocks(graph: Graph, sums: Sequence["_Sum"]) -> list["_Sum"]:
+    """Shares within blocks of sources, out of which each sum takes only a few bits.
+
+    Sharing across a whole large layer would save more cells, but needs more long wires than a chip has.
+    """
+    sources = sorted({literal >> 1 for each in sums for literal, _ in each.bits})
+    count = round(len(sources) / max(_BLOCK_WEIGHTS / len(sums), _LEAST_BLOCK))
+    if count <= 1:
+        return _Matrix(graph, sums, by_digit=True).shrink()
+    block_of = {node: at * count // len(sources) for at, node in enumerate(sources)}
+    blocks = [[_Sum([], 0) for _ in sums] for _ in range(count)]
+    for owner, each in enumerate(sums):
+        for literal, place in each.bits:
+            blocks[block_of[literal >> 1]][owner].bits.append((literal, place))
+    terms = [[(TRUE, each.constant)] for each in sums]
+    for block in blocks:
+        for owner, part in enumerate(_Matrix(graph, block, by_digit=True).shrink()):
+            terms[owner] += part.added_up(graph)
+    return list(map(_Sum.of, terms))
 
 
 def _offsets(rows: Sequence[Mapping[int, int]], width: int) -> list[int]:
@@ -122,6 +142,9 @@ class _Sum(NamedTuple):
         bits, constant = in_binary(merged.terms)
         return cls(bits, constant - merged.threshold)
 
+    def added_up(self, graph: Graph) -> list[Term]:
+        return [(TRUE, self.constant), *as_terms(compress(graph, in_columns(self.bits), halves=True))]
+
     def terms(self) -> list[Term]:
         return [(TRUE, self.constant), *((literal, 1 << place) for literal, place in self.bits)]
 
@@ -136,7 +159,7 @@ _NOTHING = _Rectangle(0, [], 0)
 
 
 class _Matrix:
-    """A row for each sum, or `by_digit` for each place in each sum, as an integer with a bit per item.
+    """A row for each sum, or `by_digit` for each place of each sum: an integer with a bit per item.
 
     An item is a literal at a place above its row's. Like a literal, a row or item with an odd number is the
     inverse of the one before it: a neuron may also subtract what another one adds. Items that settle after the

@@ -107,3 +107,8 @@ def test_several_thresholds_share_one_count():
 
 def test_a_layer_costs_under_half_of_its_neurons_apart():
     assert cells(random_layer(0, 64, 64, (-1, 1))) < 64 * cells(random_layer(0, 64, 1, (-1, 1))) / 2
+
+
+def test_a_large_layer_is_shared_in_blocks():
+    network = random_layer(0, 400, 50, (-1, 1))
+    assert_follows_the_rule(network, edge_cases(network, walks=1)[::3])
