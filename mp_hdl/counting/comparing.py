@@ -37,6 +37,12 @@ class Rule(NamedTuple):
         """What the literals that are off must reach for the rule to fail."""
         return sum(weight for _, weight in self.terms) - self.threshold + 1
 
+    @property
+    def fewest(self) -> int:
+        """How many of the lightest literals settle the rule, by being on or by being off."""
+        lightest = min(weight for _, weight in self.terms)
+        return -(-min(self.threshold, self.opposite_threshold) // lightest)
+
     def opposite(self) -> "Rule":
         return Rule([(literal ^ 1, weight) for literal, weight in self.terms], self.opposite_threshold)
 
@@ -99,8 +105,10 @@ def _structures(rule: Rule) -> Iterator[_Structure | None]:
     highest = (threshold - 1).bit_length()
     for top in range(max(highest - 2, 0), highest + 1):
         if threshold <= MOST << top:
-            for chained in [False] * (len(bits) <= _UNCHAINED_BITS) + [True] * (len(bits) >= _CHAINED_BITS):
-                yield from (_Structure(top, early, chained) for early in (False, True)[: 1 + (top > 0)])
+            if len(bits) <= _UNCHAINED_BITS:
+                yield _Structure(top, early=False, chained=False)
+            if len(bits) >= _CHAINED_BITS:
+                yield from (_Structure(top, early, chained=True) for early in (False, True)[: 1 + (top > 0)])
 
 
 def _binary(rule: Rule) -> tuple[list[tuple[int, int]], list[Term], int]:
@@ -118,7 +126,7 @@ def _build(graph: Graph, rule: Rule, structure: _Structure | None) -> Outcome:
     if not early:
         columns = compress(graph, columns, below=top, chained=chained)
     constant = -threshold % (1 << top)
-    columns = add_constant(graph, columns, constant, top, chained=chained and early)
+    columns = add_constant(graph, columns, constant, top, chained=early)
     reached = at_least(graph, (threshold + constant) >> top, columns[top:])
     total = [term for term in as_terms(columns) if term[0] > TRUE]
     return Outcome(graph.any_of([reached, *(literal for literal, _ in heavy)]), total + heavy)

@@ -33,18 +33,16 @@ def plan(network: Network) -> Plan:
         rules, scales = {}, {}
         for name in names:
             rules[name], scales[name] = _rule(network.neurons[name], signals)
-        start = len(graph.nodes)
-        for group in groups(_counted(rules)):
-            rules.update(zip(group, share(graph, [rules[name] for name in group]), strict=True))
-        graph.mapped.update(range(start, len(graph.nodes)))
-        for name, rule in rules.items():
-            start = len(graph.nodes)
+        wide = {name: rule for name, rule in rules.items() if len(rule.terms) >= LEAST_TERMS}
+        shared = _shared(graph, wide)
+        for name, given in rules.items():
+            start, rule = len(graph.nodes), shared.get(name, given)
             # A shared adder costs each of its neurons about a third of a cell.
-            spent = max(len(network.neurons[name].sources) - len(rule.terms), 0) // 3
-            reached, total = compare(graph, rule, spent)
+            reached, total = compare(graph, rule, spent=max(len(given.terms) - len(rule.terms), 0) // 3)
             inhibited = graph.any_of(signals[source] for source in network.neurons[name].inhibitory)
             decisions[name] = graph.both(reached, inhibited ^ 1)
-            if len(network.neurons[name].sources) >= LEAST_TERMS:
+            # Small neurons, ANDs and ORs are left to the synthesis tool, which can merge them with others.
+            if name in shared or (name in wide and given.fewest > 1):
                 graph.mapped.update(range(start, len(graph.nodes)))
             signals.setdefault(name, decisions[name])
             sums[name] = [(literal, weight * scales[name]) for literal, weight in total]
@@ -72,12 +70,11 @@ def _rule(spec: NeuronSpec, signals: dict[str, int]) -> tuple[Rule, int]:
     return Rule([(literal, weight // scale) for literal, weight in terms], -(-threshold // scale)), scale
 
 
-def _counted(rules: dict[str, Rule]) -> dict[str, Rule]:
-    """The wide rules that need adders, and those whose sum is one of theirs."""
-    wide = {name: rule for name, rule in rules.items() if len(rule.terms) >= LEAST_TERMS}
-    sums = {
-        frozenset(rule.terms)
-        for rule in wide.values()
-        if min(rule.threshold, rule.opposite_threshold) > MOST * min(weight for _, weight in rule.terms)
-    }
-    return {name: rule for name, rule in wide.items() if frozenset(rule.terms) in sums}
+def _shared(graph: Graph, rules: dict[str, Rule]) -> dict[str, Rule]:
+    """New rules for those that gain by sharing: those that need adders, and any with the same sum as one."""
+    sums = {frozenset(rule.terms) for rule in rules.values() if rule.fewest > MOST}
+    start, shared = len(graph.nodes), {}
+    for group in groups({name: rule for name, rule in rules.items() if frozenset(rule.terms) in sums}):
+        shared |= dict(zip(group, share(graph, [rules[name] for name in group]), strict=True))
+    graph.mapped.update(range(start, len(graph.nodes)))
+    return shared

@@ -49,14 +49,22 @@ def groups(rules: Mapping[str, Rule]) -> Iterator[list[str]]:
         if first not in sources:
             continue
         overlaps = Counter(chain.from_iterable(islice(readers[node], _MOST_ROWS) for node in sources[first]))
-        places = max(weight for _, weight in rules[first].terms).bit_length()
-        others = (name for name, count in overlaps.most_common() if count >= _LEAST_OVERLAP and name != first)
-        group = [first, *islice(others, max(_MOST_ROWS // places - 1, 1))]
+        group, rows = [first], _places(rules[first])
+        for name, count in overlaps.most_common():
+            if count < _LEAST_OVERLAP or rows >= _MOST_ROWS:
+                break
+            if name != first:
+                group.append(name)
+                rows += _places(rules[name])
         for name in group:
             for node in sources.pop(name):
                 del readers[node][name]
         if len(group) > 1:
             yield group
+
+
+def _places(rule: Rule) -> int:
+    return max(weight for _, weight in rule.terms).bit_length()
 
 
 def share(graph: Graph, rules: Sequence[Rule]) -> list[Rule]:
@@ -162,8 +170,8 @@ class _Matrix:
     """A row for each sum, or `by_digit` for each place of each sum: an integer with a bit per item.
 
     An item is a literal at a place above its row's. Like a literal, a row or item with an odd number is the
-    inverse of the one before it: a neuron may also subtract what another one adds. Items that settle after the
-    `deadline` are left alone.
+    inverse of the one before it: a neuron may also subtract what another one adds. Items that settle after
+    the `deadline` are left alone.
     """
 
     def __init__(self, graph: Graph, sums: Sequence[_Sum], *, by_digit: bool, deadline: float = inf) -> None:

@@ -2,6 +2,7 @@
 """Writes a network's counting graph and its registers into an Amaranth module."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from amaranth.hdl import Cat, Module, Signal, Value
@@ -32,7 +33,8 @@ def port_signals(names: Names) -> dict[str, Signal]:
 
 def emit(network: Network, names: Names, ports: Mapping[str, Value], *, family: str | None = None) -> Emitted:
     """The network between `ports`, which are keyed by RTL name. Other families get the portable form."""
-    m, wires, form = Module(), Wires(), FORMS.get(family, Portable)
+    m, form = Module(), FORMS.get(family, Portable)
+    wires = Wires(chain(*names))
     (graph, signals, decisions, _), pipeline = staged(plan(network), network.stages)
     word_bits = 1 if len(graph.nodes) <= _READABLE_NODES else WORD_BITS
     neurons = {
@@ -49,7 +51,7 @@ def emit(network: Network, names: Names, ports: Mapping[str, Value], *, family: 
         register = neurons[held[0]]
         if word_bits > 1:
             init = sum(network.neurons[name].init << bit for bit, name in enumerate(held))
-            register = Signal(len(held), init=init, name=f"_state{len(registers)}")
+            register = wires.signal(f"state{len(registers)}", len(held), init)
             m.d.comb += Cat(neurons[name] for name in held).eq(register)
         wires.place(register, [signals[name] for name in held])
         registers.append((register, [decisions[name] for name in held]))
@@ -58,7 +60,7 @@ def emit(network: Network, names: Names, ports: Mapping[str, Value], *, family: 
         init = sum(
             (each.init ^ flip) << bit for bit, (each, flip) in enumerate(zip(stored, flips, strict=True))
         )
-        register = Signal(len(stored), init=init, name=f"_stage{len(registers)}")
+        register = wires.signal(f"stage{len(registers)}", len(stored), init)
         wires.place(register, [each.output ^ flip for each, flip in zip(stored, flips, strict=True)])
         registers.append((register, [each.stored ^ flip for each, flip in zip(stored, flips, strict=True)]))
 

@@ -28,7 +28,7 @@ class Portable:
         self.live = graph.live(results)
         self.chains = [chain for chain in graph.live_chains(self.live) if len(chain) >= 2 * _SHORTEST_SUM]
         self._inverted, _ = polarities(graph, self.chains, wires.placed, ())
-        self._sums = [Signal(len(chain) // 2 + 1, name=f"_sum{chain.start}") for chain in self.chains]
+        self._sums = [wires.signal(f"sum{chain.start}", len(chain) // 2 + 1) for chain in self.chains]
         for chain, total in zip(self.chains, self._sums, strict=True):
             wires.place(total, [2 * node + (chain in self._inverted) for node in (*chain[::2], chain[-1])])
 
@@ -53,7 +53,7 @@ class _Cells(Portable):
         self._luts = [node for node in sorted(graph.mapped) if self.live[node] and node not in graph.chains]
         self._made = self._choose_polarities(results)
         sums = (node for chain in self.chains for node in (*chain[::2], chain[-1]) if self.live[node])
-        self._outputs = {node: Signal(name=f"_cell{node}") for node in (*sums, *self._luts)}
+        self._outputs = {node: wires.signal(f"cell{node}") for node in (*sums, *self._luts)}
         for node, output in self._outputs.items():
             wires.place(output, [2 * node + self._made.get(node, 0)])
 
@@ -131,7 +131,7 @@ class Ice40(_Cells):
                     self._lut(node, 0xC33C ^ _ONES * flip, (zero, a, b, carry))
                 given, carry = (
                     carry,
-                    self._outputs[node + 1] if node + 1 in self._direct else Signal(name="_carry"),
+                    self._outputs[node + 1] if node + 1 in self._direct else self._wires.signal("carry"),
                 )
                 self._m.submodules += Instance("SB_CARRY", i_I0=a, i_I1=b, i_CI=given, o_CO=carry)
             if chain[-1] in self._outputs and chain[-1] not in self._direct:
@@ -172,13 +172,13 @@ class Ecp5(_Cells):
         carry: Value = Const(0, 1)
         if not self._wires.is_inverted(steps[0].operands[0]):
             carry = self._wires.gather(steps.pop(0).operands)
-        end = Signal(name="_carry")
+        end = self._wires.signal("carry")
         if len(steps) % 2:
             steps.append(_Step((), last))
         else:
             end = self._outputs.get(last, end)
         for number, (low, high) in enumerate(chunks(steps, 2), 1):
-            given, carry = carry, end if 2 * number == len(steps) else Signal(name="_carry")
+            given, carry = carry, end if 2 * number == len(steps) else self._wires.signal("carry")
             halves = self._half(0, low) | self._half(1, high)
             self._m.submodules += Instance("CCU2C", i_CIN=given, **halves, o_COUT=carry)
 
@@ -194,7 +194,7 @@ class Ecp5(_Cells):
             **{f"i_{pin}{half}": wire for pin, wire in inputs.items()},
             f"o_S{half}": self._outputs[step.output]
             if step.output in self._outputs
-            else Signal(name="_unused"),
+            else self._wires.signal("unused"),
         }
 
     def _pin(self, literal: int, table: int) -> tuple[Value, int]:

@@ -34,7 +34,7 @@ def write_gates(
     """Give wires to all `live` nodes, but for those that have them, as the sources and `chains` must."""
 
     def named(value: Value, role: str) -> Signal:
-        signal = Signal(len(value), name=f"_{role}{nodes[0]}")
+        signal = wires.signal(f"{role}{nodes[0]}", len(value))
         m.d.comb += signal.eq(value)
         return signal
 
@@ -49,9 +49,16 @@ def write_gates(
             columns = list(zip(*inputs, strict=True))
             # Where all inputs are inverted wires, the same holds for a full adder, and an AND is an OR.
             dual = all(wires.is_inverted(bit) for column in columns for bit in column)
-            words = [wires.gather([bit ^ dual for bit in column]) for column in columns]
             if len(nodes) > 1 and kind.two and (kind.parity or kind.inputs == 3):
-                words = [named(word, role) for word, role in zip(words, "abc", strict=False)]
+                # Words that are read twice get a name. Were it a mere alias of other words' bits, Verilator
+                # would see loops, so the adder takes the polarity in which its inputs must be inverted.
+                dual = not dual
+                words = [
+                    named(~wires.gather([bit ^ dual ^ 1 for bit in column]), role)
+                    for column, role in zip(columns, "abc", strict=False)
+                ]
+            else:
+                words = [wires.gather([bit ^ dual for bit in column]) for column in columns]
             a, b, *c = words
             if kind.parity:
                 literals = [

@@ -1,9 +1,9 @@
 """Where in the RTL each node of a counting graph is."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
-from amaranth.hdl import Cat, Const, Value
+from amaranth.hdl import Cat, Const, Signal, Value
 
 WORD_BITS = 256
 
@@ -13,7 +13,8 @@ T = TypeVar("T")
 class Wires:
     """Which bit of which word holds each node, and whether it holds the node's inverse."""
 
-    def __init__(self) -> None:
+    def __init__(self, taken_names: Iterable[str]) -> None:
+        self._prefix = "_" * (1 + max(len(name) - len(name.lstrip("_")) for name in taken_names))
         self._places: dict[int, tuple[Value, int, int]] = {0: (Const(0, 1), 0, 0)}
 
     def __contains__(self, node: int) -> bool:
@@ -23,6 +24,10 @@ class Wires:
     def placed(self) -> Iterator[int]:
         """The literal on each wire."""
         return (2 * node + inverted for node, (_, _, inverted) in self._places.items())
+
+    def signal(self, name: str, width: int = 1, init: int = 0) -> Signal:
+        """A new signal, which cannot take the name of a port or a neuron."""
+        return Signal(width, name=self._prefix + name, init=init)
 
     def place(self, word: Value, literals: Sequence[int]) -> None:
         """The bits of `word` are these literals."""

@@ -28,6 +28,15 @@ def layers(seed, sizes, weights):
     return net.build()
 
 
+def near_the_ends():
+    """Low thresholds, on signals that are seldom on."""
+    net = Builder("ends")
+    x = net.input_bus("x", 60)
+    rare = [net.neuron(f"r{at}", 3, x[at : at + 3]) for at in range(0, 58, 2)]
+    net.output("y", [net.neuron(f"at_least{count}", count, rare[count:]) for count in (2, 3, 4)])
+    return net.build()
+
+
 def icarus(program, folder, network, family, rows):
     """The outputs after each clock edge."""
     inputs, outputs = len(network.inputs), len(network.outputs)
@@ -54,6 +63,7 @@ def icarus(program, folder, network, family, rows):
 
 DESIGNS = {
     "binary": lambda: layers(1, [70, 12], (-1, 1)),
+    "near_the_ends": near_the_ends,
     "ternary": lambda: layers(2, [40, 10], (-1, 0, 1)),
     "four_bits": lambda: layers(3, [20, 5], range(-8, 8)),
     "staged": lambda: load(layers(4, [48, 20, 6], (-1, 1)), stages=3),
