@@ -1,4 +1,4 @@
-"""What each cell of Yosys and of each family computes. A cell or setting that is not here is never guessed."""
+"""What each cell of Yosys and of each family computes. Any other cell or setting is refused."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence

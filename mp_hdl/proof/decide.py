@@ -51,7 +51,7 @@ def _search_further(miter: Machine, reset: int | None) -> bool | Rows:
         steps = min(150, 8 + _SIMULATED_GATES // (len(miter.gates.nodes) + 50 * len(miter.inputs)))
         return random_search(miter, steps, reset) or explore(miter)
     leaves = compare(miter.gates, miter.gates.any_of(miter.outputs), 0, GLOBAL)
-    if isinstance(leaves, bool):
+    if not isinstance(leaves, dict):
         return leaves or _exhaustively(miter)
     return [[leaves.get(leaf, 0) for leaf in miter.inputs]]
 

@@ -47,7 +47,7 @@ class Comparisons:
         for index, literal in enumerate(variables):
             known[literal] = diagrams.node(index, 0, 1)
             known[literal ^ 1] = known[literal] ^ 1
-        # The parts of a grid's final OR are small together in the order in which they were made, not in others.
+        # A grid's final OR stays small only if its parts are taken in the order in which they were made.
         whole, parts = 1, self._factors(root & ~1, known)
         gates = sorted(parts - known.keys())
         for part in (*sorted(parts & known.keys(), key=known.__getitem__, reverse=True), *gates):
@@ -127,7 +127,7 @@ class _Diagrams:
     def extremes(
         self, root: int, weights: Sequence[int], known: dict[int, tuple[float, float]]
     ) -> tuple[float, float]:
-        """The least weight of ones that makes the diagram 1, and the least weight of zeros that makes it 0."""
+        """The least weight of ones that makes the diagram 1, and the least of zeros that makes it 0."""
         if root not in known:
             variable, if_0, if_1 = self._nodes[root >> 1]
             ones_0, zeros_0 = self.extremes(if_0 ^ (root & 1), weights, known)

@@ -15,6 +15,8 @@ from .sweep import Sweep
 
 Leaders = dict[int, int]  # The first member of each register's class, or the constant 0.
 
+_MOST_UNSETTLED = 3
+
 
 def reduced(miter: Machine, effort: Effort) -> Machine:
     """A machine with the same outputs at every step, in which what was proved equal is merged."""
@@ -29,18 +31,44 @@ def reduced(miter: Machine, effort: Effort) -> Machine:
         for leaf, leader in leaders.items():
             image[leaf] = sweep.leaf() if leader == leaf else image[leader]
         sweep.copy([*miter.registers.values(), *miter.outputs])
-        following = {0: 0} | {leaf: image.of(next) for leaf, next in miter.registers.items()}
-        for leaf, leader in leaders.items():
-            if sweep.equal(following[leaf], following[leader], GLOBAL) is True:
-                following[leaf] = following[leader]
-        if (finer := _split(leaders, following)) == leaders:
+        following, doubted = _following(miter, leaders, sweep, careful=effort is not GLOBAL)
+        if doubted:
+            effort = GLOBAL
+        elif (finer := _split(leaders, following)) == leaders:
             break
-        leaders = finer
+        else:
+            leaders = finer
     outputs = [
         0 if sweep.equal(output, 0, effort) is True else output for output in map(image.of, miter.outputs)
     ]
     registers = {image[leaf]: following[leaf] for leaf, leader in leaders.items() if leaf == leader}
     return Machine(sweep.gates, [image[leaf] for leaf in miter.inputs], outputs, registers).trimmed()
+
+
+def _following(miter: Machine, leaders: Leaders, sweep: Sweep, careful: bool) -> tuple[dict[int, int], bool]:
+    """Each register's next value, as the same literal where two of a class are proved equal.
+
+    To split a true pair would undo all the pairs that read it. So with `careful`, this stops at a pair that it
+    cannot settle, and says so. The constant's class is exempt: it holds wide neurons that seldom fire.
+    """
+    following = {0: 0}
+    distinct: dict[int, list[int]] = {0: [0]}
+    for leaf, leader in leaders.items():
+        literal, others = sweep.image.of(miter.registers[leaf]), distinct.setdefault(leader, [])
+        if literal not in others:
+            unsettled = 0
+            for other in others:
+                verdict = sweep.equal(literal, other, GLOBAL)
+                unsettled += verdict is None
+                if verdict is True:
+                    literal = other
+                if verdict is True or unsettled == _MOST_UNSETTLED:
+                    break
+            if unsettled and leader and careful:
+                return following, True
+            others += [literal] * (literal not in others)
+        following[leaf] = literal
+    return following, False
 
 
 def _split(leaders: Leaders, keys: Mapping[int, int]) -> Leaders:
@@ -104,7 +132,8 @@ class _Guess:
         """Compute again what reads these leaves. Returns the registers whose next values changed."""
         nodes, values, ones = self._miter.gates.nodes, self._values, self._patterns.ones
         heap = sorted(leaf >> 1 for leaf in leaves)
-        queued, changed = set(heap), []
+        queued = set(heap)
+        changed: list[int] = []
         while heap:
             kind, a, b = nodes[node := heappop(heap)]
             if kind:

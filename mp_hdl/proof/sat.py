@@ -1,10 +1,12 @@
 """Asking a SAT solver whether two literals are equal, in a window around them."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from pysat.solvers import Minisat22
 
 from .gates import AND, Gates
+
+Answer = Literal[True] | dict[int, int] | None
 
 
 class Effort(NamedTuple):
@@ -20,15 +22,15 @@ LOCAL = Effort((12, 48, 200), 300)
 GLOBAL = Effort((12, 48, 200, 1500, _WHOLE), 3000)
 
 
-def compare(gates: Gates, a: int, b: int, effort: Effort) -> bool | dict[int, int]:
-    """True if the literals are always equal; the leaves' values if they differ; False if it is not known."""
+def compare(gates: Gates, a: int, b: int, effort: Effort) -> Answer:
+    """True if the literals are always equal; the leaves' values if they differ; None if it is not known."""
     for window in effort.windows:
-        if a == b or (verdict := _in_window(gates, a, b, window, effort.conflicts)) is not False:
-            return a == b or verdict
-    return False
+        if (verdict := a == b or _in_window(gates, a, b, window, effort.conflicts)) is not None:
+            return verdict
+    return None
 
 
-def _in_window(gates: Gates, a: int, b: int, window: int, conflicts: int) -> bool | dict[int, int]:
+def _in_window(gates: Gates, a: int, b: int, window: int, conflicts: int) -> Answer:
     """Only the nearest `window` gates are encoded, and what they read is left free."""
     nodes = gates.nodes
     variables = {0: 1}
@@ -64,4 +66,4 @@ def _in_window(gates: Gates, a: int, b: int, window: int, conflicts: int) -> boo
         if differs and whole:
             pairs = zip(order, solver.get_model(), strict=False)
             return {2 * node: int(value > 0) for node, value in pairs if node and not nodes[node][0]}
-    return differs is False
+    return True if differs is False else None

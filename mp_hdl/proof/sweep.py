@@ -5,7 +5,7 @@ from itertools import chain
 
 from .gates import AND, Gates, Image
 from .patterns import Patterns
-from .sat import GLOBAL, Effort, compare
+from .sat import GLOBAL, Answer, Effort, compare
 
 _NEIGHBOURS = 64
 
@@ -45,11 +45,14 @@ class Sweep:
                     self._file(literal & ~1)
             image[2 * node] = self._merged.get(literal & ~1, literal & ~1) ^ (literal & 1)
 
-    def equal(self, a: int, b: int, effort: Effort) -> bool | dict[int, int]:
-        """As `compare`, for two literals of the copy."""
+    def equal(self, a: int, b: int, effort: Effort) -> bool | Answer:
+        """As `compare`, for two literals of the copy; or False if simulation tells them apart."""
         if a == b or self._values[a] != self._values[b]:
             return a == b
-        return compare(self.gates, a, b, effort)
+        verdict = compare(self.gates, a, b, effort)
+        if isinstance(verdict, dict) and effort is GLOBAL:
+            self._learn(verdict)
+        return verdict
 
     def _file(self, literal: int) -> None:
         literal ^= self._values[literal] & 1
@@ -65,7 +68,6 @@ class Sweep:
                 self._merged[node] = candidate ^ (literal & 1)
                 return True
             if verdict and self._effort is GLOBAL:
-                self._learn(verdict)
                 return self._merge(node)
         return False
 

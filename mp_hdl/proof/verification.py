@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import partial
 from typing import Any
 
 from ..errors import InputError, ToolError, shown
@@ -13,7 +13,7 @@ from ..network import Network
 from ..progress import step
 from ..toolchain.families import family_named
 from ..toolchain.flow import Netlist
-from ..toolchain.tools import prepare
+from ..toolchain.tools import prepare, require_tool
 from .answers import matched, same_answers, source_link
 from .cells import Unreadable
 from .clock import OutOfTime, within
@@ -49,9 +49,19 @@ def verify(
     if other is None:
         if by_position:
             raise InputError("--by-position pairs the ports of two designs, but only one was given")
-        forms = _Forms(design, options, family and family_named(family).name, verilog, rtl, netlist)
+        target = family_named(family or "ice40")
+        if target.nextpnr and not netlist:
+            require_tool(target.nextpnr)
         prepare("yosys")
-        return _prove(forms.proofs(), timeout)
+        deadline = time.monotonic() + timeout
+        try:
+            network = within(timeout, lambda: load(design, **options))
+        except OutOfTime:
+            return Verification(
+                tuple(_late(claim, timeout) for claim in (_SOURCE_CLAIM, RTL_CLAIM, NETLIST_CLAIM))
+            )
+        forms = _Forms(network, family and target.name, verilog, rtl, netlist)
+        return _prove(forms.proofs(), deadline, timeout)
     if family or verilog or rtl or netlist:
         raise InputError("two designs are compared as networks, so they take no family, Verilog or netlist")
 
@@ -60,22 +70,21 @@ def verify(
         first, second = matched(load(design, **options), load(other, **options), labels, by_position)
         return same_answers(_PAIR_CLAIM, first, second, first.dont_cares() + second.dont_cares())
 
-    return _prove({_PAIR_CLAIM: compared}, timeout)
+    return _prove({_PAIR_CLAIM: compared}, time.monotonic() + timeout, timeout)
 
 
 class _Forms:
-    """A design's network, RTL and netlist, each made when first needed and so within the time limit."""
+    """A network's RTL and netlist, each made when first needed and so within the time limit."""
 
     def __init__(
         self,
-        design: Design,
-        options: Mapping[str, Any],
+        network: Network,
         family: str | None,
         verilog: str | None,
         rtl: Machine | None,
         netlist: Netlist | None,
     ) -> None:
-        self._design, self._options, self._family = design, options, family
+        self.network, self._family = network, family
         self._verilog, self._rtl, self._netlist = verilog, rtl, netlist
 
     def proofs(self) -> dict[str, Callable[[], Link]]:
@@ -84,10 +93,6 @@ class _Forms:
             RTL_CLAIM: lambda: rtl_link(self.network, self.rtl()),
             NETLIST_CLAIM: lambda: netlist_link(self.network, self.rtl(), self.netlist()),
         }
-
-    @cached_property
-    def network(self) -> Network:
-        return load(self._design, **self._options)
 
     def verilog(self) -> str:
         from ..rtl import to_verilog
@@ -108,9 +113,8 @@ class _Forms:
         return read_module(self._netlist.module, self.network)
 
 
-def _prove(proofs: Mapping[str, Callable[[], Link]], timeout: float) -> Verification:
+def _prove(proofs: Mapping[str, Callable[[], Link]], deadline: float, timeout: float) -> Verification:
     """No link may starve the later ones, so each first gets a share, and then what the others left."""
-    deadline = time.monotonic() + timeout
     links: dict[str, Link] = {}
     tried = dict.fromkeys(proofs, 0.0)
     for _ in range(2):
@@ -122,12 +126,16 @@ def _prove(proofs: Mapping[str, Callable[[], Link]], timeout: float) -> Verifica
             started, tried[claim] = time.monotonic(), share
             try:
                 with step(f"Proving {claim}"), collector_paused():
-                    link = within(share, lambda: _attempt(claim, proofs[claim]))  # noqa: B023
+                    link = within(share, partial(_attempt, claim, proofs[claim]))
                 del tried[claim]
             except OutOfTime:
-                link = Link(claim, Verdict.UNDECIDED, f"not settled within the time limit of {timeout:g} s")
+                link = _late(claim, timeout)
             links[claim] = replace(link, seconds=time.monotonic() - started)
     return Verification(tuple(links.values()))
+
+
+def _late(claim: str, timeout: float) -> Link:
+    return Link(claim, Verdict.UNDECIDED, f"not settled within the time limit of {timeout:g} s")
 
 
 def _attempt(claim: str, proof: Callable[[], Link]) -> Link:

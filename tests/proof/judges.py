@@ -9,7 +9,6 @@ from mp_hdl.rtl.names import rtl_names
 from mp_hdl.toolchain.abc import run_abc
 from mp_hdl.toolchain.tools import ToolTimeout, run_yosys, workspace
 
-
 _CELLS = r"SB_LUT4|SB_CARRY|SB_DFF\w*|LUT[24]|CCU2C|PFUMX|L6MUX21|TRELLIS_FF"
 
 

@@ -112,3 +112,16 @@ def test_a_bounded_search_proves_nothing():
     miter.outputs = [late]
     assert abc.ask(miter, "bmc3 -F 10", None) is False
     assert len(abc.ask(miter, "bmc3", None)) == 31
+
+
+def test_registers_that_seldom_fire_are_still_paired():
+    def machine(order):
+        made = blank(200)
+        for start in range(0, 200, 40):
+            fired = 1
+            for at in order:
+                fired = made.gates.both(fired, made.inputs[start + at] ^ at % 2)
+            made.outputs.append(made.delay(made.delay(fired)))
+        return made
+
+    assert not any(reduced(miter_of(machine(range(40)), machine(range(39, -1, -1))), LOCAL).outputs)
