@@ -248,15 +248,13 @@ class _Matrix:
         items = {self._item(item): item for item in _members(rectangle.items)}
         columns = compress(self._graph, in_columns(items), halves=True)
         results = [(bit, place) for place, column in enumerate(columns) for bit in column]
-        changed = [
-            *items.values(),
-            *(items[bit] if bit in items else self._new_item(*bit) for bit in results),
-        ]
-        toggles = [0, 0]
-        for item in changed:
-            toggles = [toggles[0] ^ 1 << item, toggles[1] ^ 1 << (item ^ 1)]
         # Inverted bits add up to their greatest sum less the plain ones' sum, and a half adder raises that.
         lost = sum(1 << place for _, place in items) - sum(1 << place for _, place in results)
+        changed = []
+        for bit in results:
+            if items.pop(bit, None) is None:
+                changed.append(self._new_item(*bit))
+        toggles = [sum(1 << (item ^ inverted) for item in (*items.values(), *changed)) for inverted in (0, 1)]
         for row in rectangle.rows:
             self._rows[row] ^= toggles[0]
             self._rows[row ^ 1] ^= toggles[1]
