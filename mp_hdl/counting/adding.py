@@ -7,7 +7,7 @@ can be, and then each is built as soon as its operands are ready.
 
 from bisect import bisect_left, insort
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from itertools import islice, zip_longest
 
@@ -124,7 +124,7 @@ def count_seven(graph: Graph, bits: Sequence[int]) -> tuple[int, int, int]:
     return ones, twos, fours
 
 
-_COUNTER_LUTS = (
+_COUNTER_LUTS: tuple[Callable[..., int], ...] = (
     lambda first, four, d, e: first ^ (e if four else d),
     lambda four, e, f, g: four ^ e ^ f ^ g,
     lambda differ, ones, f, g: differ ^ (f if f == g else 1 - ones),

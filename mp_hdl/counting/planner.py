@@ -73,7 +73,8 @@ def _rule(spec: NeuronSpec, signals: dict[str, int]) -> tuple[Rule, int]:
 def _shared(graph: Graph, rules: dict[str, Rule]) -> dict[str, Rule]:
     """New rules for those that gain by sharing: those that need adders, and any with the same sum as one."""
     sums = {frozenset(rule.terms) for rule in rules.values() if rule.fewest > MOST}
-    start, shared = len(graph.nodes), {}
+    start = len(graph.nodes)
+    shared: dict[str, Rule] = {}
     for group in groups({name: rule for name, rule in rules.items() if frozenset(rule.terms) in sums}):
         shared |= dict(zip(group, share(graph, [rules[name] for name in group]), strict=True))
     graph.mapped.update(range(start, len(graph.nodes)))

@@ -82,7 +82,7 @@ def _batches(
         if op is Op.SOURCE or op is Op.CARRY:
             continue
         chain = graph.chains.get(node)
-        if chain in chains:
+        if chain and chain in chains:
             if node == chain.start:
                 depth = max(depths[bit >> 1] for adder in chain for bit in graph.nodes[adder].operands)
                 depths[chain.start : chain.stop] = [depth] * len(chain)
