@@ -71,11 +71,11 @@ def random_rows(network: Network, *shape: int) -> np.ndarray:
 
 
 def fast(network: Network, rows: np.ndarray, off: str = "", run=Simulator.run) -> tuple[np.ndarray, float]:
-    """The answers, and the best of five runs in seconds for each row."""
+    """The answers, and the best of ten short runs in seconds for each row."""
     os.environ["MP_HDL_CPU_OFF"] = off
     simulator, seconds = Simulator(network, "fast"), []
     del os.environ["MP_HDL_CPU_OFF"]
-    for _ in range(5):
+    for _ in range(10):
         answers, start = None, time.process_time()
         answers = run(simulator, rows)
         seconds.append(time.process_time() - start)

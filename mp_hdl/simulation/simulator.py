@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from ..errors import InputError, shown, suggestion
 from ..loading import Design, load
-from .arrays import aligned_empty, all_patterns, as_bits, as_bytes, as_packed, not_bits, packed, unpacked
+from .arrays import Recycler, all_patterns, as_bits, as_bytes, as_packed, not_bits, packed, unpacked
 from .engines import Bits, NotBits, Stepper
 
 __all__ = ["ENGINES", "Run", "Simulator", "all_patterns", "as_bits"]
@@ -45,6 +45,7 @@ class Simulator:
         if engine != "board" and (port, baud) != (None, None):
             raise InputError("a port and a baud rate are only for the engine board; add --engine board")
         self.network = load(network)
+        self._recycler = Recycler()
         self._work_left = _START_UP_WORK if engine is None else None
         self._use(engine or "reference", **({"port": port, "baud": baud} if engine == "board" else {}))
 
@@ -150,6 +151,7 @@ class Run:
         self._start = partial(simulator._engine.stepper, packed=True) if packed else simulator._engine.stepper
         self._result_width = -(-len(self._watched) // 8) if packed else len(self._watched)
         self._row_width = -(-len(network.inputs) // 8) if packed else len(network.inputs)
+        self._recycler = simulator._recycler
         self._stepper: Stepper | None = None
         self._last_row = np.empty((0, self._row_width), np.uint8)
         self._steps, self._finished = 0, False
@@ -179,7 +181,7 @@ class Run:
         if count or not self._steps:
             self._last_row = rows[..., -1:, :].copy()
         held = lag if finish and self._steps + count else 0
-        results = aligned_empty(len(streams), count + held, self._result_width)
+        results = self._recycler.empty(len(streams), count + held, self._result_width)
         advance(streams, results[:, :count])
         if held:
             last_row = self._last_row.reshape(len(streams), 1, self._row_width)

@@ -92,6 +92,14 @@ def test_wrong_rows(engine, rows, message):
     assert str(caught.value) == message
 
 
+def test_results_keep_their_memory_while_any_part_is_in_use():
+    simulator, ones = Simulator("not", "fast"), np.ones((1 << 20, 1), np.uint8)
+    kept = [simulator.run(ones)[5:].T, memoryview(simulator.run(ones)), simulator.run(ones).view(bool)]
+    address = simulator.run(1 - ones).ctypes.data
+    assert simulator.run(1 - ones).ctypes.data == address
+    assert not any(np.asarray(part).any() for part in kept)
+
+
 def test_wrong_options():
     with pytest.raises(InputError, match="engine must be one of"):
         Simulator("xor", "quick")
