@@ -22,9 +22,10 @@ from mp_hdl.rtl import to_verilog
 from mp_hdl.rtl.names import module_name
 from mp_hdl.toolchain.families import family_named
 from mp_hdl.toolchain.flow import Netlist
-from mp_hdl.toolchain.tools import prepare, run_yosys, workspace
+from mp_hdl.toolchain.tools import ToolFailure, prepare, run_yosys, workspace
 
 WIDE_LIMIT = 300
+PEER_WIDTHS = (24, 28, 32, 40, 48, 64, 96, 128, 256, 512, 1024)
 SYNTHESIZE = f"read_verilog plain.v; synth_ice40 -top {TOP}; write_verilog -noattr other.v"
 MITER = (
     f"read_verilog plain.v; rename {TOP} plain; read_verilog other.v; "
@@ -55,17 +56,38 @@ def ours(network: Network, family: str | None, limit: float, links: int) -> Iter
         yield timed(limit, lambda: netlist_link(network, rtl, read_module(module, network)).verdict)
 
 
-def peer(network: Network, limit: float) -> Iterator[str]:
-    """Plain Verilog against our portable RTL, and then against its own netlist."""
-    with workspace({"plain.v": plain_verilog(network), "other.v": to_verilog(network, name=TOP)}) as folder:
+def peer(plain: Network, other: Network | None, limit: float) -> str:
+    """Plain Verilog against our portable RTL of `other`, or with none against its own netlist."""
+    files = {"plain.v": plain_verilog(plain)} | ({"other.v": to_verilog(other, name=TOP)} if other else {})
+    with workspace(files) as folder:
+        if not other:
+            run_yosys(SYNTHESIZE, folder, doing="Synthesizing")
 
         def prove() -> str:
-            run_yosys(MITER, folder, doing="Proving")
+            try:
+                run_yosys(MITER, folder, doing="Proving")
+            except ToolFailure as failure:
+                if "proof did fail" not in failure.output:
+                    raise
+                return "different"
             return "proved"
 
-        yield timed(limit, prove)
-        run_yosys(SYNTHESIZE, folder, doing="Synthesizing")
-        yield timed(limit, prove)
+        return timed(limit, prove)
+
+
+def peer_rows(limit: float) -> Iterator[list[str]]:
+    """Each link at growing widths, until it runs out of time."""
+    assert peer(neuron(4, 8), neuron(5, 8), limit).startswith("different")
+    going = [True, True]
+    for inputs in PEER_WIDTHS:
+        network = neuron(inputs // 2, inputs)
+        cells = [
+            peer(network, other, limit) if on else ""
+            for other, on in zip((network, None), going, strict=True)
+        ]
+        yield [f"Yosys: {inputs // 2} of {inputs}", *cells]
+        if not any(going := [cell.startswith("proved") for cell in cells]):
+            return
 
 
 def neuron(threshold: int, inputs: int) -> Network:
@@ -97,15 +119,11 @@ def main() -> None:
     if "wide" in args.parts:
         for threshold in (2, 3, 2048):
             row(f"{threshold} of 4,096", *ours(neuron(threshold, 4096), family, WIDE_LIMIT, 2))
+        row("4,096 of 8,192", *ours(neuron(4096, 8192), family, args.limit, 1), "")
         row("784-to-64 layer", *ours(layer(784, 64), family, WIDE_LIMIT, 1), "")
     if "peer" in args.parts:
-        for inputs in range(16, 1025, 4):
-            row(
-                f"Yosys: {inputs // 2} of {inputs}",
-                *(cells := list(peer(neuron(inputs // 2, inputs), args.limit))),
-            )
-            if not any(cell.startswith("proved") for cell in cells):
-                break
+        for cells in peer_rows(args.limit):
+            row(*cells)
 
 
 if __name__ == "__main__":
