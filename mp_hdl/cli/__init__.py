@@ -83,4 +83,6 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
             command.description = module.__doc__
             module.add_arguments(command)
             command.set_defaults(run=module.run)
+            # Lets an option stand between two designs.
+            return command.parse_intermixed_args(argv[1:])
     return parser.parse_args(argv)

@@ -15,6 +15,10 @@ def test_info_has_the_documented_keys(cli):
     assert (info["inputs"], info["outputs"], info["latency"]) == (["a", "b", "cin"], ["sum", "cout"], 2)
 
 
+def test_options_may_stand_between_designs(cli):
+    assert cli("verify", "xor", "--by-position", "expr:a ^ b").status == 0
+
+
 def test_quick_commands_import_nothing_heavy(run_python):
     code = "import sys, mp_hdl.cli; mp_hdl.cli.main(['info', 'xor']); print(*sys.modules)"
     assert not {"numpy", "amaranth", "llvmlite"} & set(run_python("-c", code).stdout.split())
