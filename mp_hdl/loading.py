@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Union
@@ -50,11 +51,11 @@ def load(design: Design, **options: Any) -> Network:
     """
     chosen = Options(**options)
     with collector_paused():
-        network = _read(design, chosen) if isinstance(design, str | os.PathLike) else compiled(design, chosen)
+        network = _read(design, chosen) if isinstance(design, str | os.PathLike) else _compile(design, chosen)
         return pipelined(network, chosen.stages) if chosen.stages else network
 
 
-def compiled(design: object, options: Options) -> Network:
+def _compile(design: object, options: Options) -> Network:
     """The network of a design that is a Python object."""
     if isinstance(design, Builder | Network):
         return retime(design.build() if isinstance(design, Builder) else design, options.timing)
@@ -79,7 +80,7 @@ def _read(design: PathLike, options: Options) -> Network:
             network = _format(_TEXT_READERS[prefix.lower()]).load_text(rest, options)
     elif python_object := _PYTHON_OBJECT.fullmatch(text):
         with located(python_object[1]):
-            network = _format("python_file").load_object(Path(python_object[1]), python_object[2], options)
+            network = _from_python_file(Path(python_object[1]), python_object[2], options)
     elif suffix := Path(text).suffix.lower():
         with located(text):
             if suffix not in _READERS:
@@ -91,6 +92,19 @@ def _read(design: PathLike, options: Options) -> Network:
 
         network = retime(circuit(text), options.timing)
     return network
+
+
+def _from_python_file(path: Path, name: str | None, options: Options) -> Network:
+    """`name` is a design, or a function with no parameters that returns one."""
+    from .compilers.python_table import is_factory
+    from .formats.python_file import in_users_code, read_object
+
+    value = read_object(path, name)
+    try:
+        network = _compile(value() if is_factory(value) else value, options)
+    except Exception as error:
+        raise in_users_code(error, path) from None
+    return replace(network, name=str(name)) if isinstance(value, Mapping) else network
 
 
 def _format(module: str) -> Any:

@@ -11,6 +11,7 @@ from .drawing.waveform import waveform_svg, waveform_text
 from .errors import InputError, shown, suggestion
 from .files import PathLike, write_text
 from .formats.stimulus import read_stimulus
+from .formats.vcd import write_vcd
 from .loading import Design
 from .ports import group_ports
 from .simulation import Simulator
@@ -51,7 +52,7 @@ class Simulation:
 
     def write_vcd(self, path: PathLike) -> None:
         """Every neuron at every tick."""
-        self._trace().write_vcd(path)
+        write_vcd(path, self.simulator.network.name, list(self._trace().waves()))
 
     @property
     def _axis(self) -> str:

@@ -1,29 +1,13 @@
-"""A design in a Python file: `file.py:name`."""
+"""An object in a Python file: `file.py:name`."""
 
 import runpy
 import sys
 import traceback
-from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..compilers.options import Options
-from ..compilers.python_table import is_factory
 from ..errors import InputError, shown, suggestion
 from ..files import read_bytes
-from ..loading import compiled
-from ..network import Network
-
-
-def load_object(path: Path, name: str | None, options: Options) -> Network:
-    """`name` is a design, or a function with no parameters that returns one."""
-    value = read_object(path, name)
-    try:
-        network = compiled(value() if is_factory(value) else value, options)
-    except Exception as error:
-        raise _in_users_code(error, path) from None
-    return replace(network, name=str(name)) if isinstance(value, Mapping) else network
 
 
 def read_object(path: Path, name: str | None) -> Any:
@@ -35,7 +19,7 @@ def read_object(path: Path, name: str | None) -> Any:
     try:
         defined = runpy.run_path(str(path), run_name=path.stem)
     except (Exception, SystemExit) as error:
-        raise _in_users_code(error, path) from None
+        raise in_users_code(error, path) from None
     finally:
         sys.path.remove(str(path.parent))
     if name not in defined:
@@ -43,7 +27,8 @@ def read_object(path: Path, name: str | None) -> Any:
     return defined[name]
 
 
-def _in_users_code(error: BaseException, path: Path) -> InputError:
+def in_users_code(error: BaseException, path: Path) -> InputError:
+    """Any failure as bad input, with its last line in the user's file."""
     lines = [
         frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)
     ]

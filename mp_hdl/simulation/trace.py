@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
-from ..files import PathLike
 from ..network import Network
 from ..ports import group_ports
 from .arrays import all_patterns, as_bits
@@ -97,8 +96,3 @@ class Trace:
         driving = set(self.network.outputs.values())
         waves = self.waves(("inputs", "neurons", "outputs"))
         return [wave for wave in waves if wave.group != "neurons" or wave.name not in driving]
-
-    def write_vcd(self, path: PathLike) -> None:
-        from ..formats.vcd import write_vcd
-
-        write_vcd(path, self.network.name, list(self.waves()))
