@@ -2,14 +2,17 @@
 
 python -m benchmarks.link
 
-The real host code talks to the link's gateware in Verilator, through a relay that gives each byte its time on
-the wire, and each reply the 16 ms that an FTDI adapter holds it by default.
+The real host code first talks to the link's gateware in Verilator, and the replies are recorded. The timed
+run replays them, so that the simulator's speed is no part of the figure. Each byte takes its time on the
+wire, and each reply the 16 ms that an FTDI adapter holds it by default.
 """
 
+import io
 import subprocess
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
 
@@ -23,7 +26,7 @@ from tests.networks import random_rows
 
 BAUD = 115_200
 ADAPTER_SECONDS = 0.016
-RUN_SECONDS = 3
+RUN_SECONDS = 4
 
 
 def area(design: str, folder: Path) -> str:
@@ -45,14 +48,23 @@ def rate(design: str, folder: Path) -> str:
     row_bits = max(len(network.inputs), len(network.outputs))
     line_rate = BAUD * 8 / 10 / row_bits
     rows = random_rows(0, network, round(RUN_SECONDS * line_rate))
-    with (
-        simulated_uart([folder / "obj_dir" / "Vbench"]) as board,
-        serial_port(board, baud=BAUD, latency=ADAPTER_SECONDS) as port,
-    ):
-        simulator = mp_hdl.Simulator(network, "board", port=port)
-        started = time.perf_counter()
-        answers = simulator.run(rows)
-        reached = len(rows) / (time.perf_counter() - started)
+    tape = io.BytesIO()
+
+    def recorded(reply: bytes) -> bytes:
+        tape.write(reply)
+        return reply
+
+    with patch("os.urandom", bytes):  # Both runs then have the same hello.
+        with (
+            simulated_uart([folder / "obj_dir" / "Vbench"]) as board,
+            serial_port(board, up=recorded) as port,
+        ):
+            mp_hdl.Simulator(network, "board", port=port).run(rows)
+        tape.seek(0)
+        with serial_port(lambda sent: tape.read(len(sent)), baud=BAUD, latency=ADAPTER_SECONDS) as port:
+            started = time.perf_counter()
+            answers = mp_hdl.Simulator(network, "board", port=port).run(rows)
+            reached = len(rows) / (time.perf_counter() - started)
     assert np.array_equal(answers, mp_hdl.Simulator(network).run(rows))
     return f"{reached:,.0f} samples/s, {reached / line_rate:.0%} of the line rate"
 
