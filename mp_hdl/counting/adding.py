@@ -7,13 +7,15 @@ can be, and then each is built as soon as its operands are ready.
 
 from bisect import bisect_left, insort
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import islice, zip_longest
+from itertools import product, zip_longest
 
-from .graph import CHAIN_CELLS, FALSE, TRUE, Graph
+from .compressors import COMPRESSORS, Compressor
+from .graph import CHAIN_CELLS, FALSE, LUT_DELAY, TRUE, Graph
 
-COUNTER_CELLS = 6
+_WAIT = 4  # How much later an adder may start, to get bits of the right polarity.
+_LOOKAHEAD = 24  # Among how many of a column's bits it seeks them.
 
 Columns = list[list[int]]
 Term = tuple[int, int]
@@ -94,42 +96,23 @@ def price(adders: Sequence[int]) -> int:
     return sum(n * min(len(span) + CHAIN_CELLS, 2 * len(span)) for span, n in spans(adders).items())
 
 
-def choose_counters(adders: Sequence[int], early: Sequence[int]) -> tuple[list[int], list[int]]:
-    """The columns where `count_seven` saves cells on the `early` bits, and the adders that are left."""
-    places, left = [], list(adders)
-    for place, bits in zip(range(len(adders) - 1), early, strict=False):
-        for _ in range(bits // 7):
-            fewer = [*left[:place], left[place] - 3, left[place + 1] - 1, *left[place + 2 :]]
-            if min(fewer) < 0 or price(fewer) + COUNTER_CELLS >= price(left):
+def choose_compressors(
+    adders: Sequence[int], ready: Sequence[int]
+) -> tuple[list[tuple[int, Compressor]], list[int]]:
+    """The compressors that save cells on so many `ready` bits, with their places, and the adders left."""
+    chosen, left, bits = [], list(adders), [*ready, 0]
+    for compressor, place in product(COMPRESSORS, range(min(len(adders) - 1, len(ready)))):
+        while bits[place] >= compressor.ones and bits[place + 1] >= compressor.twos:
+            fewer = left[:]
+            for at, count in enumerate(compressor.adders, place):
+                fewer[at] -= count
+            if min(fewer) < 0 or price(fewer) + compressor.luts >= price(left):
                 break
-            places.append(place)
+            chosen.append((place, compressor))
             left = fewer
-    return places, left
-
-
-def count_seven(graph: Graph, bits: Sequence[int]) -> tuple[int, int, int]:
-    """The three digits of the count. Its four adders take six LUTs, since a low bit tells of its carry."""
-    a, b, c, d, e, f, g = bits
-    start = len(graph.nodes)
-    three, first = graph.add(a, b, c)
-    four, _ = graph.add(three, d)
-    five, second = graph.add(three, d, e)
-    differ, _ = graph.add(first, second)
-    ones, third = graph.add(five, f, g)
-    twos, fours = graph.add(first, second, third)
-    if len(graph.nodes) == start + 2 * 6:  # Otherwise some were there already.
-        inputs = (first, four, d, e), (four, e, f, g), (differ, ones, f, g), (differ, twos, first)
-        for lut in zip((differ, ones, twos, fours), inputs, _COUNTER_LUTS, strict=True):
-            graph.recut(*lut)
-    return ones, twos, fours
-
-
-_COUNTER_LUTS: tuple[Callable[..., int], ...] = (
-    lambda first, four, d, e: first ^ (e if four else d),
-    lambda four, e, f, g: four ^ e ^ f ^ g,
-    lambda differ, ones, f, g: differ ^ (f if f == g else 1 - ones),
-    lambda differ, twos, first: 1 - twos if differ else first,
-)
+            bits[place] -= compressor.ones
+            bits[place + 1] -= compressor.twos
+    return chosen, left
 
 
 def compress(
@@ -175,6 +158,9 @@ class _Heap:
             for column, _ in zip_longest(columns, range(width), fillvalue=())
         ]
         self._one_below: dict[int, int] = {}
+        # Other neurons may read the given bits too, so in a chain the wrong polarity costs an inverter.
+        self._polarity = {literal: literal & 1 for column in columns for literal in column if literal > TRUE}
+        self._rarer = int(2 * sum(self._polarity.values()) < len(self._polarity))
 
     def put(self, place: int, literal: int) -> None:
         insort(self.columns[place], (self._graph.time(literal), literal))
@@ -189,7 +175,7 @@ class _Heap:
         return column.pop(0)[1]
 
     def reduce(self, adders: Sequence[int], chained: bool) -> Columns:
-        waiting = spans(self._count_sevens(adders) if self._graph.dense else adders)
+        waiting = spans(self._use_compressors(adders) if self._graph.dense else adders)
         while waiting:
             span = min(waiting, key=self._start)
             self._add(span, chained)
@@ -198,19 +184,23 @@ class _Heap:
                 del waiting[span]
         return [[literal for _, literal in column] for column in self.columns]
 
-    def _count_sevens(self, adders: Sequence[int]) -> list[int]:
-        """The counter is slow, so it takes only the earliest bits. Returns the adders still needed."""
-        earliest = min(
-            (entry for column in self.columns for entry in column[:2] if entry[1] > TRUE), default=(0, 0)
-        )
-        early = [
-            [bit for time, bit in column if time == earliest[0] and bit > TRUE] for column in self.columns
+    def _use_compressors(self, adders: Sequence[int]) -> list[int]:
+        """They are slow, so they take only early bits. Returns the adders that are still needed."""
+        earliest = min((time for column in self.columns for time, bit in column[:2] if bit > TRUE), default=0)
+        ready = [
+            sorted(
+                (time, bit & 1 != self._rarer, bit)
+                for time, bit in column
+                if bit > TRUE and time <= earliest + LUT_DELAY
+            )
+            for column in self.columns
         ]
-        places, left = choose_counters(adders, [len(bits) for bits in early])
-        unused = list(map(iter, early))
-        for place in places:
-            bits = [self.take(place, [bit]) for bit in islice(unused[place], 7)]
-            self._put_number(place, count_seven(self._graph, bits))
+        chosen, left = choose_compressors(adders, list(map(len, ready)))
+        unused = list(map(iter, ready))
+        for place, compressor in chosen:
+            places = [place] * compressor.ones + [place + 1] * compressor.twos
+            bits = [self.take(at, next(unused[at])[-1:]) for at in places]
+            self._put_number(place, compressor.build(self._graph, bits))
         return left
 
     def _put_number(self, place: int, number: Sequence[int]) -> None:
@@ -226,18 +216,41 @@ class _Heap:
             return float("inf"), 0
         return max(times), len(span)
 
+    def _suitable(self, span: range, chained: bool) -> dict[int, list[int]]:
+        """Of the bits that are ready, those of one polarity: for LUTs the rarer one, which chains shun."""
+        start = self._start(span)[0] + _WAIT
+        choices = [
+            {
+                place: [
+                    bit
+                    for time, bit in self.columns[place][:_LOOKAHEAD]
+                    if time <= start and self._polarity.get(bit, polarity) == polarity
+                ]
+                for place in span
+            }
+            for polarity in (1 - self._rarer, self._rarer)
+        ]
+        if not chained:
+            return {place: [bit for bit in choices[1][place] if bit in self._polarity] for place in span}
+        return max(choices, key=lambda bits: sum(min(len(bits[at]), 2 + (at == span.start)) for at in span))
+
     def _add(self, span: range, chained: bool) -> None:
-        # Taking the digits of one number together keeps the wires short.
+        # Two adders take four cells either way. As LUTs they need no inverters, but more time.
+        chained &= len(span) > 1 + self._graph.dense
+        suitable = self._suitable(span, chained)
         pairs: list[tuple[int, int]] = []
         for place in reversed(span):
+            # Taking the digits of one number together keeps the wires short.
             related = [self._one_below[bit] for pair in pairs[-1:] for bit in pair if bit in self._one_below]
+            related += suitable[place]
             pairs.append((self.take(place, related), self.take(place, related)))
         carry, a, b = sorted(
-            (self.take(span.start, ()), *pairs.pop()), key=lambda x: (self._graph.time(x), x)
+            (self.take(span.start, suitable[span.start]), *pairs.pop()),
+            key=lambda x: (self._graph.time(x), x),
         )
         pairs = [(a, b), *reversed(pairs)]
         # One net on both inputs of an iCE40 carry cell cannot be routed.
-        if chained and len(pairs) > 1 and all(a >> 1 != b >> 1 for a, b in (*pairs, (carry, a), (carry, b))):
+        if chained and all(a >> 1 != b >> 1 for a, b in (*pairs, (carry, a), (carry, b))):
             number = self._graph.chain(carry, pairs)
         else:
             number = [carry]

@@ -14,10 +14,9 @@ from math import inf
 from typing import NamedTuple
 
 from .adding import (
-    COUNTER_CELLS,
     Term,
     as_terms,
-    choose_counters,
+    choose_compressors,
     compress,
     count_adders,
     digits,
@@ -241,8 +240,7 @@ class _Matrix:
         """The cells saved for each bit of the matrix that is used up."""
         heights = tuple((items & mask).bit_count() for mask in self._items_by_place)
         removed, cells, left = _price(heights, self._graph.dense)
-        inverters = left * any(row & 1 for row in rows)
-        return (len(rows) * removed * _BIT_CELLS - cells - inverters) / (len(rows) * (removed + left))
+        return (len(rows) * removed * _BIT_CELLS - cells) / (len(rows) * (removed + left))
 
     def _take(self, rectangle: _Rectangle) -> None:
         items = {self._item(item): item for item in _members(rectangle.items)}
@@ -279,8 +277,8 @@ class _Matrix:
 def _price(heights: tuple[int, ...], dense: bool) -> tuple[int, float, int]:
     """For adding up columns of these heights: the bits removed, the cells spent, and the bits left."""
     adders, halved = count_adders(heights, halves=True)
-    counters, left = choose_counters(adders, heights[:1] if dense else ())
-    cells = COUNTER_CELLS * len(counters) + price(left)
+    chosen, left = choose_compressors(adders, heights[:1] if dense else ())
+    cells = sum(compressor.luts for _, compressor in chosen) + price(left)
     removed = sum(adders) - len(halved)
     return removed, cells, sum(heights) - removed
 
