@@ -10,7 +10,7 @@ from .checking import Check, check_rtl, check_source
 from .compilers.options import Options
 from .drawing.report import report_html
 from .errors import InputError, shown
-from .files import PathLike, refuse_overwrite, write_text
+from .files import PathLike, make_folder, refuse_overwrite, write_text
 from .loading import Design, load
 from .network import Network
 from .proof import Verification, verify
@@ -89,6 +89,7 @@ def build(
     refuse_overwrite(folder / f"{top}.v", design)
     layout = _layout(network, board, family, options)
     family = layout.board.family if layout else family and family_named(family).name
+    make_folder(folder)
 
     verilog = to_verilog(network, family=family)
     rtl = read_verilog(verilog, network)

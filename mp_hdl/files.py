@@ -67,6 +67,13 @@ def write_text(path: PathLike, text: str) -> None:
         file.write(text.encode())
 
 
+def make_folder(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be made a folder: {error.strerror}") from None
+
+
 def refuse_overwrite(output: PathLike | None, *inputs: object) -> None:
     """Refuse an output file that is one of the command's own inputs."""
     # Unlike Path's methods, os.path.exists accepts any text, such as a long expression.

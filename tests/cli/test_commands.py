@@ -58,6 +58,7 @@ def test_build_never_replaces_its_own_source(cli, tmp_path):
         source := "module gate(input a, b, output y); assign y = a & b; endmodule\n"
     )
     assert cli("build", "gate.v", "-o", ".").status == 2
+    assert cli("build", "xor", "-o", "gate.v").err.startswith("error: gate.v: cannot be made a folder")
     assert (tmp_path / "gate.v").read_text() == source
 
 
