@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint boards faults mnist
+.PHONY: demo test lint boards faults corpus mnist mnist-ecp5
 
 demo: $(BIN)/mp-hdl
 	$(BIN)/mp-hdl build counter:8
@@ -26,3 +26,15 @@ boards: $(BIN)/mp-hdl
 
 faults: $(BIN)/mp-hdl
 	$(BIN)/python -m tests.proof.faults
+
+corpus: $(BIN)/mp-hdl
+	MP_HDL_LARGEST_NETLIST=1000000 $(BIN)/pytest tests/formats/test_netlist_corpus.py
+
+MODEL = "$(MP_HDL_CORPUS)/qonnx/TFC_1W1A.onnx"
+
+mnist: $(BIN)/mp-hdl
+	$(BIN)/python sim/mnist/classify.py $(MODEL) "$(MP_HDL_CORPUS)/qonnx/mnist500.npz" --verilator
+
+mnist-ecp5: $(BIN)/mp-hdl
+	$(BIN)/mp-hdl synth $(MODEL) --family ecp5
+	$(BIN)/mp-hdl synth $(MODEL) --family ecp5 --stages 10
