@@ -10,6 +10,12 @@ from .families import Chip, Family
 from .reports import clock_rate, logic_use, ran_out_of_room
 from .tools import ToolFailure, require_tool, run_tool, run_yosys, workspace
 
+# On a large ECP5 design nextpnr's default router does not converge. The other one can fail to reach the clock
+# network from an arbitrary pin, so `clk` goes on a clock pin.
+_LARGE_ECP5_CELLS = 15_000
+_LARGE_ECP5_OPTIONS = "--placer static --router router2 --lpf clock.lpf --lpf-allow-unconstrained"
+_CLOCK_PIN = {"clock.lpf": 'LOCATE COMP "clk" SITE "G2";\n'}
+
 
 class Routed(NamedTuple):
     """`chip` is None where no chip holds the design. `mhz` is None then, and where no path is timed."""
@@ -58,6 +64,8 @@ class Netlist:
         """Place and route on the smallest chip that holds the design, with a register on every port."""
         ports = sum(len(port["bits"]) for port in self.module["ports"].values())
         options = ["--seed", str(seed), "--timing-allow-fail"]
+        if self.family.name == "ecp5" and self.cells > _LARGE_ECP5_CELLS:
+            options += _LARGE_ECP5_OPTIONS.split()
         for chip in self.family.chips:
             if self.cells + ports <= chip.cells and self.flip_flops + ports <= chip.flip_flops:
                 try:
@@ -75,7 +83,7 @@ class Netlist:
         assert self.family.nextpnr
         if self.family.no_pads:
             module = module | {"ports": {}}
-        with workspace({"design.json": json.dumps({"modules": {"top": module}})}) as folder:
+        with workspace({"design.json": json.dumps({"modules": {"top": module}})} | _CLOCK_PIN) as folder:
             arguments = [*chip.options, "--json", "design.json", "--top", "top", *options]
             return run_tool(self.family.nextpnr, arguments, folder, doing=doing)
 
