@@ -21,8 +21,11 @@ ENABLE = "en"
 _WRITE_VERILOG = (
     "read_rtlil design.il; proc -norom -noopt; opt_dff; opt_clean; write_verilog -noattr design.v"
 )
-# Both are legal Verilog: a port named like a C++ keyword, and a constant without its leading zeros.
-_LINT_WAIVERS = "/* verilator lint_off SYMRSVDWORD */\n/* verilator lint_off WIDTH */\n"
+# All are sound Verilog: a port named like a C++ keyword, a constant without its leading zeros, and one bit
+# of a bus that feeds another.
+_LINT_WAIVERS = "".join(
+    f"/* verilator lint_off {rule} */\n" for rule in ("SYMRSVDWORD", "WIDTH", "UNOPTFLAT")
+)
 _PORT_NUMBER = re.compile(r"^( *wire width \d+ (?:input|output)) (\d+)", re.MULTILINE)
 
 
