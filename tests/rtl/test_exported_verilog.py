@@ -9,7 +9,7 @@ from amaranth.sim import Simulator as AmaranthSimulator
 
 from mp_hdl import Builder, Network, NeuronSpec, Simulator, load
 from mp_hdl.rtl import NetworkComponent, to_verilog
-from mp_hdl.rtl.names import legal_names
+from mp_hdl.rtl.names import legal_names, member_names
 from tests.networks import random_network, random_rows
 
 
@@ -131,7 +131,7 @@ def test_any_names_give_legal_verilog(lint):
         "module my_design_stat(clk, rst, en, clk_, rst_, en_, a_b_2, a_b, n1GAT_0_, wire_, switch, _, "
         in verilog
     )
-    assert list(NetworkComponent(net.build()).signature.members)[10:13] == ["signature_", "n_gate0", "a_"]
+    assert list(member_names(net.build()).inputs)[10:] == ["signature_", "n_gate0", "a_"]
 
 
 def test_names_that_need_no_change_keep_theirs():
