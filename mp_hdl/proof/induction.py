@@ -48,8 +48,8 @@ def reduced(miter: Machine, effort: Effort) -> Machine:
 def _following(miter: Machine, leaders: Leaders, sweep: Sweep, careful: bool) -> tuple[dict[int, int], bool]:
     """Each register's next value, as the same literal where two of a class are proved equal.
 
-    To split a true pair would undo all the pairs that read it. So with `careful`, this stops at a pair that it
-    cannot settle, and says so. The constant's class is exempt: it holds wide neurons that seldom fire.
+    To split a true pair would undo all the pairs that read it. So with `careful`, this stops at a pair that
+    it cannot settle, and says so. The constant's class is exempt: it holds wide neurons that seldom fire.
     """
     following = {0: 0}
     distinct: dict[int, list[int]] = {0: [0]}
