@@ -59,12 +59,18 @@ def levels(network: Network) -> dict[str, int]:
     return found
 
 
-def distances(network: Network) -> dict[str, int]:
-    """For each signal, the neurons on the shortest path to it from an input; 1 if there is no path."""
+def readers_of(network: Network) -> dict[str, list[str]]:
+    """For each signal that is read, the neuron at the end of each of its connections."""
     readers: dict[str, list[str]] = {}
     for name, spec in network.neurons.items():
         for source in spec.sources:
             readers.setdefault(source, []).append(name)
+    return readers
+
+
+def distances(network: Network) -> dict[str, int]:
+    """For each signal, the neurons on the shortest path to it from an input; 1 if there is no path."""
+    readers = readers_of(network)
     found = dict.fromkeys(network.inputs, 0)
     for signal in (queue := list(found)):
         for reader in readers.get(signal, ()):

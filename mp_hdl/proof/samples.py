@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Sequence
 
 from ..network import Network
+from ..paths import readers_of
 from .machine import Machine
 from .rule import fires
 
@@ -28,10 +29,7 @@ def add_answers(machine: Machine, network: Network, inputs: Sequence[int]) -> tu
 
 def _distances(network: Network) -> dict[str, int]:
     """The fewest ticks from an input to each signal that one reaches."""
-    readers: dict[str, list[str]] = {}
-    for name, neuron in network.neurons.items():
-        for source in neuron.sources:
-            readers.setdefault(source, []).append(name)
+    readers = readers_of(network)
     distances = dict.fromkeys(network.inputs, 0)
     waiting = deque(network.inputs)
     while waiting:
