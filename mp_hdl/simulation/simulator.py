@@ -14,10 +14,8 @@ from numpy.typing import ArrayLike
 
 from ..errors import InputError, shown, suggestion
 from ..loading import Design, load
-from .arrays import Recycler, all_patterns, as_bits, as_bytes, as_packed, not_bits, packed, unpacked
+from .arrays import Recycler, as_bits, as_bytes, as_packed, not_bits, packed, unpacked
 from .engines import Bits, NotBits, Stepper
-
-__all__ = ["ENGINES", "Run", "Simulator", "all_patterns", "as_bits"]
 
 ENGINES = {
     "reference": (".engines", "ReferenceEngine"),

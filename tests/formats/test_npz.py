@@ -3,7 +3,7 @@ import pytest
 
 from mp_hdl import InputError, Simulator, load
 from mp_hdl.formats.npz import from_arrays
-from mp_hdl.simulation.simulator import all_patterns
+from mp_hdl.simulation.arrays import all_patterns
 from tests.models import one_hot
 
 ROWS = all_patterns(7)
