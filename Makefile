@@ -18,6 +18,7 @@ lint: $(BIN)/mp-hdl
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 # The long runs, which CI leaves out.
 

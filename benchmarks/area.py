@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import geometric_mean
 
-from area_tools import TOP, Measured, alkaid_verilog, cpu_seconds, plain_verilog
+from area_tools import TOP, Measured, alkaid_verilog, plain_verilog
+from clock import cpu_seconds
 from platformdirs import user_cache_dir
 from workloads import layer, sparse
 

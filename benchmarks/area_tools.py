@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import statistics
 import tempfile
 from collections.abc import Callable
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from clock import cpu_seconds
 
 from mp_hdl import Network, NeuronSpec
 from mp_hdl.toolchain.families import FAMILIES
@@ -19,11 +19,6 @@ from mp_hdl.toolchain.flow import Netlist
 TOP = "top"
 SEEDS = (1, 2, 3)
 _FLAT_TERMS = 256  # Yosys overflows its stack on a longer sum without parentheses.
-
-
-def cpu_seconds() -> float:
-    """Of this process and the tools that it ran."""
-    return sum(os.times()[:4])
 
 
 class Measured:
@@ -50,14 +45,14 @@ class Measured:
         return self._remembered("netlist", self._synthesize)["seconds"]
 
     def mhz_with(self, seed: int) -> float | None:
-        return self._remembered(f"mhz{seed}", lambda: self._netlist().mhz(seed))
+        return self._remembered(f"mhz{seed}", lambda: self._netlist().route(seed).mhz)
 
     def _netlist(self) -> Netlist:
         return Netlist(self._family, self._remembered("netlist", self._synthesize)["module"])
 
     def _synthesize(self) -> dict[str, Any]:
         start = cpu_seconds()
-        module = Netlist.synthesize(self._verilog, TOP, self._family).module
+        module = Netlist.synthesize(self._verilog, self._family).module
         return {"module": module, "seconds": cpu_seconds() - start}
 
     def _remembered(self, what: str, compute: Callable[[], Any]) -> Any:

@@ -31,7 +31,7 @@ RUN_SECONDS = 4
 
 def area(design: str, folder: Path) -> str:
     network = mp_hdl.load(design)
-    alone = Netlist.synthesize(to_verilog(network, name="top", family="ice40"), "top", family_named("ice40"))
+    alone = Netlist.synthesize(to_verilog(network, name="top", family="ice40"), family_named("ice40"))
     linked = build_bitstream(network, "icebreaker", folder, serial=True).cells
     assert linked
     ports = len(network.inputs) + len(network.outputs)

@@ -13,6 +13,8 @@ from pathlib import Path
 from statistics import geometric_mean
 from tempfile import TemporaryDirectory
 
+from clock import cpu_seconds
+
 import mp_hdl
 from mp_hdl.compilers.mapper import optimised
 from mp_hdl.compilers.options import Options
@@ -45,9 +47,9 @@ def heading(*cells):
 
 def timed_load(path, **options):
     """The network, and the CPU seconds of this process and of Yosys."""
-    before = sum(os.times()[:4])
+    before = cpu_seconds()
     network = mp_hdl.load(path, **options)
-    return network, sum(os.times()[:4]) - before
+    return network, cpu_seconds() - before
 
 
 def threabc(corpus):

@@ -7,10 +7,10 @@ Writing the Verilog and synthesizing it are left out on both sides.
 """
 
 import argparse
-import os
 from collections.abc import Callable, Iterator
 
 from area_tools import TOP, plain_verilog
+from clock import cpu_seconds
 from workloads import layer, sparse
 
 from mp_hdl import Network, load
@@ -19,7 +19,6 @@ from mp_hdl.proof.clock import OutOfTime, within
 from mp_hdl.proof.hardware import netlist_link, rtl_link
 from mp_hdl.proof.readback import read_module, read_verilog
 from mp_hdl.rtl import to_verilog
-from mp_hdl.rtl.names import module_name
 from mp_hdl.toolchain.families import family_named
 from mp_hdl.toolchain.flow import Netlist
 from mp_hdl.toolchain.tools import ToolFailure, prepare, run_yosys, workspace
@@ -36,13 +35,13 @@ MITER = (
 
 
 def timed(limit: float, proof: Callable[[], object]) -> str:
-    started = sum(os.times()[:4])
+    started = cpu_seconds()
     try:
         with collector_paused():
             verdict = within(limit, proof)
     except OutOfTime:
         return f"undecided at {limit:g} s"
-    return f"{verdict} in {sum(os.times()[:4]) - started:.1f} s"
+    return f"{verdict} in {cpu_seconds() - started:.1f} s"
 
 
 def ours(network: Network, family: str | None, limit: float, links: int) -> Iterator[str]:
@@ -50,9 +49,7 @@ def ours(network: Network, family: str | None, limit: float, links: int) -> Iter
     yield timed(limit, lambda: rtl_link(network, read_verilog(verilog, network)).verdict)
     if links > 1:
         rtl = read_verilog(verilog, network)
-        module = Netlist.synthesize(
-            verilog, module_name(network.name), family_named(family or "ice40")
-        ).module
+        module = Netlist.synthesize(verilog, family_named(family)).module
         yield timed(limit, lambda: netlist_link(network, rtl, read_module(module, network)).verdict)
 
 

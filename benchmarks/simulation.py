@@ -19,7 +19,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from verilator import Verilated, cpu_seconds, exported_verilog, masked_verilog, plain_verilog
+from clock import cpu_seconds
+from verilator import Verilated, exported_verilog, masked_verilog, plain_verilog
 from workloads import sparse
 
 import mp_hdl

@@ -1,14 +1,13 @@
 """Verilator as a peer: a network as Verilog, built with a C++ testbench and timed inside it."""
 
 import hashlib
-import os
 import subprocess
-import time
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from clock import cpu_seconds
 
 from mp_hdl import Network, NeuronSpec
 from mp_hdl.ports import bus
@@ -130,9 +129,3 @@ class Verilated:
         )
         packed = np.frombuffer(done.stdout, np.uint8).reshape(len(edges), -1)
         return np.unpackbits(packed, axis=1, count=self._outputs, bitorder="little"), float(done.stderr)
-
-
-def cpu_seconds() -> float:
-    """Of this process and its finished children."""
-    times = os.times()
-    return time.process_time() + times.children_user + times.children_system

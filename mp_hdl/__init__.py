@@ -11,11 +11,11 @@ from .network import Network, NeuronSpec
 
 if TYPE_CHECKING:
     from .building import build
+    from .compilers.automata.state_machine import StateMachine
     from .compilers.python_table import from_table
     from .explaining import explain
     from .formats.npz import from_arrays
     from .fpga import flash
-    from .machine import StateMachine
     from .proof import verify
     from .simulating import simulate
     from .simulation import Simulator
@@ -48,7 +48,7 @@ __all__ = [
 # Importing all of these, and NumPy and Amaranth with them, would slow the start of every command.
 _IMPORTED_ON_USE = {
     "Simulator": "simulation",
-    "StateMachine": "machine",
+    "StateMachine": "compilers.automata.state_machine",
     "build": "building",
     "from_arrays": "formats.npz",
     "from_table": "compilers.python_table",

@@ -2,31 +2,31 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .checking import Check, check_rtl, check_source
 from .compilers.options import Options
 from .drawing.report import report_html
-from .errors import InputError, shown
+from .errors import Error, InputError, shown
 from .files import PathLike, make_folder, refuse_overwrite, write_text
+from .limits import BUILD_PROOF_SECONDS, check_timeout
 from .loading import Design, load
+from .names import module_name
 from .network import Network
 from .proof import Verification, verify
 from .proof.readback import read_verilog
 from .rtl import to_verilog
-from .rtl.names import module_name
-from .summary import Lines, aligned, network_lines, synthesis_lines
+from .summary import Lines, aligned, network_lines
 from .synthesis import Synthesis
 from .toolchain.families import family_named
 from .toolchain.flow import Netlist
+from .toolchain.processes import awaited, background
 
 if TYPE_CHECKING:
     from .fpga import Bitstream
     from .fpga.layout import Layout
-
-PROOF_SECONDS = 60
 
 
 @dataclass
@@ -56,7 +56,7 @@ class Build:
                 for link in links
                 if link.verdict != "not needed"
             ),
-            *(synthesis_lines(self.synthesis) if self.synthesis else ()),
+            *(self.synthesis.lines() if self.synthesis else ()),
             *(self.bitstream.lines() if self.bitstream else ()),
         ]
 
@@ -68,54 +68,63 @@ def build(
     design: Design,
     folder: PathLike | None = None,
     *,
+    name: str | None = None,
     family: str | None = None,
     board: str | None = None,
-    timeout: float = PROOF_SECONDS,
+    timeout: float = BUILD_PROOF_SECONDS,
     **options: Any,
 ) -> Build:
     """Build a design into `folder`, by default `build/NAME`.
 
     The Verilog is portable unless `family` or `board` is given, and is written only if it is found right.
-    `timeout` bounds the proof, in seconds. The options are those of `load` and, with a board, of `flash`.
+    `name` replaces the design's. `timeout` bounds the proof, in seconds. The options are those of `load` and,
+    with a board, of `flash`.
     """
-    if not timeout > 0:
-        raise InputError(f"the timeout must be a number of seconds above 0, not {shown(timeout)}")
+    check_timeout(timeout)
     compiling = {
         option.name: options.pop(option.name) for option in fields(Options) if option.name in options
     }
-    result = Build(network := load(design, **compiling))
+    network = load(design, **compiling)
+    result = Build(network := replace(network, name=name) if name else network)
     top = module_name(network.name)
     folder = Path("build", top) if folder is None else Path(folder)
     refuse_overwrite(folder / f"{top}.v", design)
     layout = _layout(network, board, family, options)
     family = layout.board.family if layout else family and family_named(family).name
     make_folder(folder)
-
     verilog = to_verilog(network, family=family)
-    rtl = read_verilog(verilog, network)
-    result.checks.append(check_rtl(network, rtl))
-    if network.source:
-        result.checks.append(check_source(network, network.source))
-    if not result.passed:
-        return _with_evidence(result, folder)
-    netlist = Netlist.synthesize(verilog, top, family_named(family or "ice40"))
-    result.proof = verify(network, timeout=timeout, family=family, verilog=verilog, rtl=rtl, netlist=netlist)
-    if not result.passed:
-        return _with_evidence(result, folder)
 
-    result.files["verilog"] = folder / f"{top}.v"
-    write_text(result.files["verilog"], verilog)
-    result.synthesis = Synthesis.of(netlist)
-    try:
-        if layout:
-            from .fpga.bitstream import build_layout
+    with background() as tools:
+        netlist = tools.submit(Netlist.synthesize, verilog, family_named(family))
+        synthesis = tools.submit(lambda: Synthesis.of(netlist.result()))
+        rtl = read_verilog(verilog, network)
+        result.checks.append(check_rtl(network, rtl))
+        if network.source:
+            result.checks.append(check_source(network, network.source))
+        if result.passed:
+            made: dict[str, Any] = {"verilog": verilog, "rtl": rtl, "netlist": awaited(netlist)}
+            result.proof = verify(network, timeout=timeout, family=family, **made)
+        if not result.passed:
+            return _with_evidence(result, folder)
 
-            result.bitstream = build_layout(layout, folder)
-    finally:
-        # A design that does not fit its board still has figures to report.
-        result.files["report"] = folder / "report.html"
-        write_text(result.files["report"], report_html(network, result.findings()))
+        result.files["verilog"] = folder / f"{top}.v"
+        write_text(result.files["verilog"], verilog)
+        try:
+            if layout:
+                from .fpga.bitstream import build_layout
+
+                result.bitstream = build_layout(layout, folder)
+        except Error:
+            # A design that does not fit its board still has figures to report.
+            _add_report(result, awaited(synthesis), folder)
+            raise
+        _add_report(result, awaited(synthesis), folder)
     return result
+
+
+def _add_report(result: Build, synthesis: Synthesis, folder: Path) -> None:
+    result.synthesis, result.files["report"] = synthesis, folder / "report.html"
+    write_text(result.files["report"], report_html(result.network, result.findings()))
 
 
 def _layout(network: Network, name: str | None, family: str | None, options: dict[str, Any]) -> Layout | None:

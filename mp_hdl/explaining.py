@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from .arrays import Bits, all_patterns
+from .bitsets import members, rows_with_input_on
 from .compilers.integer_program import least_total
-from .compilers.threshold import Gate, members, rows_with_input_on, single_neuron
+from .compilers.threshold import Gate, single_neuron
 from .errors import InputError
 from .limits import check_limit
 from .loading import Design, load
 from .simulation import Simulator
-from .simulation.arrays import all_patterns
-from .simulation.engines import Bits
 from .summary import aligned
 
 MAX_INPUTS = 12

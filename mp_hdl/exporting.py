@@ -10,12 +10,12 @@ from .files import PathLike, refuse_overwrite, write_text
 from .loading import Design, load
 
 if TYPE_CHECKING:
-    from .machine import StateMachine
+    from .compilers.automata.state_machine import StateMachine
 
 _RTL_WRITERS = {".v": "to_verilog", ".il": "to_rtlil"}
 _WRITERS = {
     ".json": "formats.network_json",
-    ".blif": "formats.blif",
+    ".blif": "formats.blif_writer",
     ".th": "formats.th",
     ".svg": "drawing.svg",
     ".dot": "drawing.dot",

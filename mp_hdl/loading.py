@@ -18,7 +18,7 @@ from .memory import collector_paused
 from .network import Network
 
 if TYPE_CHECKING:
-    from .machine import StateMachine
+    from .compilers.automata.state_machine import StateMachine
 
 Design = Union[PathLike, Network, Builder, "StateMachine", Mapping[Any, Any], Callable[..., Any]]
 
@@ -52,6 +52,10 @@ def load(design: Design, **options: Any) -> Network:
     chosen = Options(**options)
     with collector_paused():
         network = _read(design, chosen) if isinstance(design, str | os.PathLike) else _compile(design, chosen)
+        if chosen.method == "dnf" or chosen.max_fanin or chosen.max_weight:
+            from .compilers.recompiling import conforming
+
+            network = conforming(network, chosen, is_new=not isinstance(design, Network))
         return pipelined(network, chosen.stages) if chosen.stages else network
 
 
@@ -60,8 +64,8 @@ def _compile(design: object, options: Options) -> Network:
     if isinstance(design, Builder | Network):
         return retime(design.build() if isinstance(design, Builder) else design, options.timing)
     from .compilers.automata.machines import machine_network
+    from .compilers.automata.state_machine import StateMachine
     from .compilers.python_table import table_network
-    from .machine import StateMachine
 
     if isinstance(design, StateMachine):
         return machine_network(design, options)

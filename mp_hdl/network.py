@@ -70,6 +70,11 @@ class NeuronSpec:
             return False
         return 0 < self.threshold <= sum(self.weights.values())
 
+    @property
+    def is_steady(self) -> bool:
+        """Whether the neuron reads nothing, and has its one value from the first tick."""
+        return not self.sources and self.init == (self.threshold <= 0)
+
     def rewired(self, rename: Callable[[str], str], *, registered: bool | None = None) -> NeuronSpec:
         """The same neuron, reading `rename(source)` in place of each source."""
         weighted: dict[str, int] = {}
@@ -196,7 +201,9 @@ class Network:
         """The neurons on the longest path to an output; None with hand-written feedback."""
         if self.source and self.source.depth is not None:
             return self.source.depth
-        return None if self.has_feedback else max(map(paths.levels(self).__getitem__, self.outputs.values()))
+        if self.forward_order is None:
+            return None
+        return max(map(paths.levels(self.neurons, self.forward_order).__getitem__, self.outputs.values()))
 
     @property
     def classic(self) -> bool:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING
+
+from .errors import counted
 
 if TYPE_CHECKING:
     from .network import Network, NeuronSpec
@@ -51,33 +54,31 @@ def cone(neurons: Mapping[str, NeuronSpec], roots: Iterable[str]) -> set[str]:
     return found
 
 
-def levels(network: Network) -> dict[str, int]:
-    """For each signal of a feed-forward network, the neurons on the longest path to it."""
-    found = dict.fromkeys(network.inputs, 0)
-    for name in network.forward_order or ():
-        found[name] = 1 + max((found[source] for source in network.neurons[name].sources), default=0)
+def levels(neurons: Mapping[str, NeuronSpec], order: Iterable[str]) -> dict[str, int]:
+    """For each neuron in `order`, the most of them on a path that ends in it."""
+    found: dict[str, int] = {}
+    for name in order:
+        found[name] = 1 + max((found.get(source, 0) for source in neurons[name].sources), default=0)
     return found
 
 
-def readers_of(network: Network) -> dict[str, list[str]]:
-    """For each signal that is read, the neuron at the end of each of its connections."""
+def distances(network: Network, *, in_ticks: bool = True) -> dict[str, int]:
+    """For each signal that an input reaches, the fewest ticks on a path to it, or the fewest neurons."""
     readers: dict[str, list[str]] = {}
     for name, spec in network.neurons.items():
         for source in spec.sources:
             readers.setdefault(source, []).append(name)
-    return readers
-
-
-def distances(network: Network) -> dict[str, int]:
-    """For each signal, the neurons on the shortest path to it from an input; 1 if there is no path."""
-    readers = readers_of(network)
     found = dict.fromkeys(network.inputs, 0)
-    for signal in (queue := list(found)):
-        for reader in readers.get(signal, ()):
-            if reader not in found:
-                found[reader] = found[signal] + 1
-                queue.append(reader)
-    return dict.fromkeys(network.neurons, 1) | found
+    waiting = deque(found)
+    while waiting:
+        source = waiting.popleft()
+        for name in readers.get(source, ()):
+            # A neuron takes the same time from every source, so the first to reach it is the nearest.
+            if name not in found:
+                length = network.neurons[name].registered * network.stages if in_ticks else 1
+                found[name] = found[source] + length
+                (waiting.append if length else waiting.appendleft)(name)
+    return found
 
 
 def length_range(network: Network) -> tuple[int, int]:
@@ -95,9 +96,8 @@ def settling_ticks(network: Network) -> int:
     ticks = dict.fromkeys(network.inputs, 0)
     for name in network.forward_order or ():
         spec = network.neurons[name]
-        is_bias = not spec.sources and spec.init == (spec.threshold <= 0)
         latest = max((ticks[source] for source in spec.sources), default=0)
-        ticks[name] = 0 if is_bias else latest + spec.registered * network.stages
+        ticks[name] = 0 if spec.is_steady else latest + spec.registered * network.stages
     return max(ticks[name] for name in network.outputs.values())
 
 
@@ -120,7 +120,7 @@ def describe_extreme(network: Network, pick: Pick) -> str:
         path.append(reached[pick(reached)])
         candidates = network.neurons[path[-1]].sources if path[-1] in network.neurons else ()
     length = ticks[path[0]]
-    return f"{describe(path[::-1])} takes {length} tick{'s' * (length != 1)}"
+    return f"{describe(path[::-1])} takes {counted(length, 'tick')}"
 
 
 def describe(path: list[str]) -> str:

@@ -5,19 +5,18 @@ from dataclasses import dataclass
 from os import PathLike as OsPathLike
 from typing import Any
 
-import numpy as np
-
+from .arrays import Bits, as_bits
 from .drawing.waveform import waveform_svg, waveform_text
 from .errors import InputError, shown, suggestion
 from .files import PathLike, write_text
-from .formats.stimulus import read_stimulus
+from .formats.port_values import port_rows
+from .formats.stimulus import read_stimulus, text_rows
 from .formats.vcd import write_vcd
 from .loading import Design
-from .ports import group_ports
 from .simulation import Simulator
-from .simulation.arrays import as_bits
-from .simulation.engines import Bits
-from .simulation.trace import Trace, Wave, port_waves, truth_table_rows
+from .simulation.trace import Trace
+from .simulation.truth_table import truth_table_rows
+from .waves import Wave, port_waves
 
 _MOST_NEURONS_SHOWN = 24
 
@@ -80,8 +79,8 @@ def simulate(
 ) -> Simulation:
     """Run a stimulus, or with none the whole truth table.
 
-    The stimulus is a file, an array `[rows, inputs]`, or a dictionary with each input port's values:
-    `{"s": "0010", "x": [3, 0, 1, 1]}`.
+    The stimulus is a file, an array `[rows, inputs]`, the bytes for a regular expression, or a dictionary
+    with each input port's values: `{"s": "0010", "x": [3, 0, 1, 1]}`.
     """
     simulator = Simulator(design, engine)
     network = simulator.network
@@ -89,29 +88,12 @@ def simulate(
         rows = truth_table_rows(network)
     elif isinstance(stimulus, str | OsPathLike):
         rows = read_stimulus(stimulus, network)
+    elif isinstance(stimulus, bytes):
+        rows = text_rows(stimulus, network)
     elif isinstance(stimulus, Mapping):
-        rows = _rows_by_port(stimulus, network.inputs)
+        rows = port_rows(stimulus, network)
     else:
         rows = as_bits(stimulus, len(network.inputs))
     if rows.ndim != 2 or not len(rows):
         raise InputError(f"a stimulus must be one stream with rows in it, not of shape {list(rows.shape)}")
     return Simulation(simulator, rows, simulator.run(rows, ticks=ticks), ticks)
-
-
-def _rows_by_port(values: Mapping[str, Any], inputs: Any) -> Bits:
-    ports = dict(group_ports(inputs))
-    if odd := ports.keys() ^ values.keys():
-        raise InputError(
-            f"the stimulus needs just the ports {shown(list(ports))}, but differs in {shown(min(odd))}"
-        )
-    columns: dict[str, list[int]] = {}
-    for port, bits in ports.items():
-        given = values[port].replace(" ", "") if isinstance(values[port], str) else values[port]
-        numbers = [{"0": 0, "1": 1}.get(value, value) if isinstance(value, str) else value for value in given]
-        for value in numbers:
-            if not isinstance(value, int | np.integer | np.bool_) or not 0 <= int(value) < 1 << len(bits):
-                raise InputError(f"{shown(port)} takes numbers that fit {len(bits)} bits, not {shown(value)}")
-        columns |= {bit: [int(value) >> place & 1 for value in numbers] for place, bit in enumerate(bits)}
-    if len(lengths := {len(column) for column in columns.values()}) > 1:
-        raise InputError(f"each port needs as many values, not {' and '.join(map(str, sorted(lengths)))}")
-    return np.array([columns[bit] for bit in inputs], np.uint8).T

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from functools import cache, partial
 from typing import Any
 
-from .compilers.automata.covers import cubes_of, disjoint
 from .compilers.automata.machines import MachineSource
 from .compilers.automata.minimal import Moves, minimised, representatives
 from .compilers.automata.reachable import explore
+from .compilers.automata.state_machine import ANY_STATE, Row, StateMachine
+from .compilers.covers import cubes_of, disjoint
 from .compilers.cubes import Cube
 from .compilers.logic import Names
 from .limits import check_limit
 from .loading import Design, load
-from .machine import ANY_STATE, Row, StateMachine
 from .network import Network
 from .progress import step
 

@@ -1,16 +1,9 @@
 """Results as labelled lines, for the terminal and the report."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 from .network import Network
 from .ports import group_ports
-from .toolchain.families import FAMILIES
-
-if TYPE_CHECKING:
-    from .synthesis import Synthesis
 
 Lines = list[tuple[str, object]]
 
@@ -36,16 +29,4 @@ def network_lines(network: Network) -> Lines:
         ("neurons", f"{len(network.neurons)}" + f" ({delays} only delay)" * bool(delays)),
         ("latency", network.latency or "undefined: paths of unequal length"),
         ("interval", network.interval),
-    ]
-
-
-def synthesis_lines(result: Synthesis) -> Lines:
-    parts = f"{result.family}: {result.luts} LUTs, {result.flip_flops} flip-flops"
-    if not FAMILIES[result.family].chips:
-        untimed = f"unknown: only the vendor's tools can time a {result.family} chip"
-    else:
-        untimed = "no path to time" if result.chip else f"unknown: too large for any {result.family} chip"
-    return [
-        ("logic cells", f"{result.logic_cells} ({parts})"),
-        ("clock rate", f"{result.mhz:.1f} MHz on {result.chip}" if result.mhz else untimed),
     ]

@@ -3,7 +3,6 @@ import json
 import pytest
 
 from mp_hdl import InputError, Network, NeuronSpec, synthesize
-from mp_hdl.summary import synthesis_lines
 from mp_hdl.toolchain import families
 from mp_hdl.toolchain.families import FAMILIES
 
@@ -42,7 +41,7 @@ def test_smallest_designs_are_timed(network, family, flip_flops):
 
 
 def test_constant_has_no_path_to_time():
-    assert dict(synthesis_lines(synthesize(CONSTANT)))["clock rate"] == "no path to time"
+    assert dict(synthesize(CONSTANT).lines())["clock rate"] == "no path to time"
 
 
 @pytest.mark.parametrize("listed_cells", [384, 10_000], ids=["by the count", "by failing to place"])
@@ -52,7 +51,7 @@ def test_too_large_for_the_chip_still_has_an_area(monkeypatch, listed_cells):
     result = synthesize("delay:400")
     assert (result.flip_flops, result.chip, result.mhz) == (400, None, None)
     assert result.logic_cells >= 400
-    assert dict(synthesis_lines(result))["clock rate"] == "unknown: too large for any ice40 chip"
+    assert dict(result.lines())["clock rate"] == "unknown: too large or too densely wired for any ice40 chip"
 
 
 def test_unknown_family():

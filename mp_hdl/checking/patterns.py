@@ -4,9 +4,8 @@ from random import Random
 
 import numpy as np
 
+from ..arrays import Bits, all_patterns
 from ..network import Network, NeuronSpec
-from ..simulation.arrays import all_patterns
-from ..simulation.engines import Bits
 
 Pattern = dict[str, int]
 _TRIES = 4

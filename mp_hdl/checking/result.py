@@ -7,7 +7,8 @@ import numpy as np
 from ..errors import shown
 from ..files import PathLike
 from ..formats.vcd import write_vcd
-from ..simulation.trace import Trace, Wave
+from ..simulation.trace import Trace
+from ..waves import Wave
 
 
 @dataclass(frozen=True)

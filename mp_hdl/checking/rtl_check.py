@@ -7,10 +7,11 @@ from random import Random
 
 import numpy as np
 
+from ..arrays import Bits
+from ..errors import counted
 from ..network import Network
 from ..progress import step
 from ..proof.machine import Machine, Run
-from ..simulation.engines import Bits
 from ..simulation.reference import fires
 from ..simulation.simulator import Simulator
 from ..simulation.trace import Trace
@@ -36,7 +37,7 @@ def check_rtl(network: Network, rtl: Machine) -> Check:
         difference = _compare_runs(network, rtl, edges) or _compare_thresholds(network, rtl, probed)
     ticks = f"{edges.shape[0] * edges.shape[1]:,} ticks"
     patterns = f"all {1 << len(network.inputs):,} input patterns" if complete else "seeded inputs"
-    probes = f"threshold probes of {len(probed):,} neuron{'s' * (len(probed) != 1)}"
+    probes = f"threshold probes of {counted(len(probed), 'neuron')}"
     return Check(f"RTL = reference model ({ticks} of {patterns}, a reset, {probes})", difference)
 
 

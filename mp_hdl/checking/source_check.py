@@ -5,9 +5,9 @@ from random import Random
 
 import numpy as np
 
+from ..arrays import Bits
 from ..network import Network, Source
 from ..progress import step
-from ..simulation.engines import Bits
 from ..simulation.simulator import Simulator
 from ..simulation.trace import Trace
 from .patterns import edge_patterns, samples

@@ -39,6 +39,7 @@ CIRCUITS = (
     Circuit("implies", gates.implies),
     Circuit("mux:N", gates.mux, 65536),
     Circuit("delay:N", gates.delay),
+    Circuit("half-adder", arithmetic.half_adder),
     Circuit("full-adder", arithmetic.full_adder),
     Circuit("adder:N", arithmetic.adder, 512),
     Circuit("parity:N", arithmetic.parity, 65536),
@@ -60,6 +61,10 @@ _TWO_INPUTS_BY_DEFAULT = ("and", "or", "nor", "nand", "mux")
 
 def circuit(text: str) -> Network:
     """The circuit that text such as `xor` or `at-least:3,64` names."""
+    if re.search(r"[=&|^~(]", text):
+        raise InputError(
+            f'an expression needs expr: in front of it, as in "expr:y = a & ~b", not {shown(text)}'
+        )
     text = text.lower().replace("_", "-").replace(" ", "")
     name, _, given = text.partition(":")
     if name not in _BY_NAME:

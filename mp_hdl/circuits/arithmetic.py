@@ -12,6 +12,15 @@ _MOST_BY_PATTERN = 4
 _MOST_BY_COUNT = 16
 
 
+def half_adder() -> Network:
+    """`sum` and `cout` of `a` and `b`"""
+    net = Builder("half_adder", ["a", "b"])
+    both = net.neuron("both", 2, net.inputs)
+    net.output("sum", net.neuron("sum", 1, net.neuron("either", 1, net.inputs), inhibitory=both))
+    net.output("cout", net.neuron("cout", 1, both))
+    return net.build()
+
+
 def full_adder() -> Network:
     """`sum` and `cout` of `a`, `b` and `cin`"""
     net = Builder("full_adder", ["a", "b", "cin"])

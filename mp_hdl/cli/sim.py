@@ -4,6 +4,7 @@ The stimulus is a CSV file with a header of input names; a column is a bit, or a
 Row k of the output answers row k of the input.
 
 examples: mp-hdl sim full-adder
+          mp-hdl sim counter:2 --set c=11011101 --wave
           mp-hdl sim counter:4 --input clicks.csv -o counts.csv
           mp-hdl sim "regex:ab+c" --text xabbc
 """
@@ -26,8 +27,8 @@ from ..progress import log, step
 from .design import add_design_arguments, load_design
 
 if TYPE_CHECKING:
+    from ..arrays import Bits
     from ..simulation import Simulator
-    from ..simulation.engines import Bits
 
 _ROWS_WITHOUT_INPUTS = 16
 
@@ -36,6 +37,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_design_arguments(parser)
     stimulus = parser.add_mutually_exclusive_group().add_argument
     stimulus("--input", metavar="FILE", help="the stimulus: a CSV or .npy file")
+    stimulus(
+        "--set", action="extend", nargs="+", metavar="NAME=VALUES", help="type each input: c=1101 x=3,0,2,2"
+    )
     stimulus("--text", help="a regular expression's text, a byte for each row")
     stimulus("--text-file", metavar="FILE", help="the same, from a file")
     stimulus("--rows", type=int, metavar="N", help="how long to run a design that has no inputs")
@@ -63,21 +67,23 @@ def run(args: Namespace) -> int:
         if network.has_feedback and network.declared_latency is None:
             log.info("%s has feedback and declares no latency, so rows are ticks.", network.name)
     simulator = Simulator(network, args.engine, port=args.port, baud=args.baud)
-    chunks = _stimulus(args, network)
+    has_stimulus = any(given is not None for given in (args.input, args.set, args.text, args.text_file))
+    writes_csv = args.output or not (args.wave or sys.stdout.isatty())
+    chunks = _stimulus(args, network, counting=not writes_csv)
     pairs, answers = simulator.pairs(chunks, ticks=args.ticks), simulator.stream(chunks, ticks=args.ticks)
     if args.vcd or args.svg or args.wave:
         rows = np.concatenate(list(chunks))
         results = _draw(args, simulator, rows)
         pairs, answers = iter([(rows, results)]), iter([results])
-    has_stimulus = (args.input, args.text, args.text_file) != (None, None, None)
-    if args.output or not (args.wave or sys.stdout.isatty()):
+    if writes_csv:
         if has_stimulus:
             _write_csv(args.output, network.outputs, answers)
         else:
             _write_csv(args.output, [*network.inputs, *network.outputs], map(np.hstack, pairs))
     elif not args.wave:
-        counted = "tick" if args.ticks else "row" if has_stimulus or not network.inputs else None
-        sys.stdout.writelines(table_lines(network, pairs, counted))
+        is_truth_table = bool(network.inputs) and not has_stimulus
+        counted = "tick" if args.ticks else None if is_truth_table else "row"
+        sys.stdout.writelines(table_lines(network, pairs, counted, in_binary=is_truth_table))
     return 0
 
 
@@ -108,26 +114,29 @@ def _draw(args: Namespace, simulator: Simulator, rows: Bits) -> Bits:
     return answers
 
 
-def _stimulus(args: Namespace, network: Network) -> Iterable[Bits]:
+def _stimulus(args: Namespace, network: Network, *, counting: bool) -> Iterable[Bits]:
     import numpy as np
 
+    from ..formats.port_values import typed_rows
     from ..formats.stimulus import chunk_rows, stimulus_chunks, text_chunks, text_rows
 
     if args.input is not None:
         return stimulus_chunks(args.input, network)
+    if args.set is not None:
+        return [typed_rows(args.set, network)]
     if args.text is not None:
         return [text_rows(args.text, network)]
     if args.text_file is not None:
         return text_chunks(args.text_file, network)
     size = chunk_rows(network)
     if network.inputs:
-        from ..simulation.trace import truth_table_rows
+        from ..simulation.truth_table import truth_table_rows
 
         if args.rows is not None:
             raise InputError(
                 f"--rows is for a design with no inputs; give {network.name} a stimulus with --input"
             )
-        table = truth_table_rows(network)
+        table = truth_table_rows(network, counting=counting)
         return (table[start : start + size] for start in range(0, len(table), size))
     rows = args.rows if args.rows is not None else _ROWS_WITHOUT_INPUTS
     if rows < 1:

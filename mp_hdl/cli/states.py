@@ -6,6 +6,7 @@ examples: mp-hdl states counter:3 -o counter.kiss2
 
 from argparse import ArgumentParser, Namespace
 
+from ..errors import counted
 from ..exporting import export_states
 from ..files import refuse_overwrite
 from ..progress import log
@@ -27,8 +28,7 @@ def run(args: Namespace) -> int:
 
     refuse_overwrite(args.output, args.design)
     machine = state_table(args.design, **design_options(args))
-    count = len(machine.states)
-    summary = f"{machine.name}: {count} state{'s' * (count != 1)}, starting in {machine.start}"
+    summary = f"{machine.name}: {counted(len(machine.states), 'state')}, starting in {machine.start}"
     if args.output:
         export_states(machine, args.output)
         log.info("%s; written to %s", summary, args.output)

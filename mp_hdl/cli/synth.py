@@ -19,12 +19,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from ..summary import synthesis_lines
     from ..synthesis import synthesize
 
     result = synthesize(load_design(args), family=args.family)
     if args.json:
         print(json.dumps(asdict(result), indent=2))
     else:
-        print_table(synthesis_lines(result))
+        print_table(result.lines())
     return 0

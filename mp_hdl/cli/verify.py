@@ -5,6 +5,7 @@ A difference is saved as a stimulus for `mp-hdl sim`.
 
 examples: mp-hdl verify at-least:50,100
           mp-hdl verify xor "expr:y = a ^ b" --by-position
+          mp-hdl verify c432.bench c432.th
 """
 
 from __future__ import annotations
@@ -13,7 +14,9 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..files import refuse_overwrite
+from ..errors import located
+from ..files import read_text, refuse_overwrite
+from ..limits import VERIFY_SECONDS
 from .design import add_design_arguments, design_options
 from .printing import print_table
 
@@ -25,18 +28,29 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_design_arguments(parser)
     add = parser.add_argument
     add("other", metavar="OTHER", nargs="?", help="a second design, which should give the same answers")
-    add("--timeout", type=float, default=600, metavar="S", help="seconds for everything (default: 600)")
+    add(
+        "--timeout",
+        type=float,
+        default=VERIFY_SECONDS,
+        metavar="S",
+        help="seconds for everything (default: %(default)s)",
+    )
     add("--by-position", action="store_true", help="pair the two designs' ports in order, not by name")
     add("--family", metavar="F", help="prove the ice40 or ecp5 form of the RTL, and its netlist")
+    add(
+        "--verilog", metavar="FILE", help="prove this Verilog, as exported or edited, in place of new Verilog"
+    )
     add("-o", "--output", metavar="FILE", help="where to save a difference (default: difference.csv)")
 
 
 def run(args: Namespace) -> int:
     from ..proof import verify
 
-    refuse_overwrite(args.output, args.design, args.other)
+    refuse_overwrite(args.output, args.design, args.other, args.verilog)
+    with located(args.verilog):
+        verilog = None if args.verilog is None else read_text(Path(args.verilog))
     chosen = {"timeout": args.timeout, "by_position": args.by_position, "family": args.family}
-    result = verify(args.design, args.other, **chosen, **design_options(args))
+    result = verify(args.design, args.other, **chosen, verilog=verilog, **design_options(args))
     print_table((link.claim, f"{link.verdict}: {link.sentence}") for link in result.links)
     if result.difference:
         _save(result.difference, args)

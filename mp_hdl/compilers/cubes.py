@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from .threshold import members
+from ..bitsets import members
 
 
 class Cube(NamedTuple):

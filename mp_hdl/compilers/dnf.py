@@ -1,15 +1,13 @@
 """The textbook's construction: a NOT layer, an AND neuron for each row that is on, and an OR layer."""
 
+from ..bitsets import members
 from ..builder import Builder
 from ..errors import InputError
 from ..limits import check_limit
 from ..network import Network, NeuronSpec
 from .options import Options
-from .table import MAX_ROWS, Table
-from .threshold import members
+from .table import MAX_INPUTS, Table
 from .timing import retime
-
-MAX_INPUTS = MAX_ROWS.bit_length() - 1
 
 
 def check_dnf_size(inputs: int) -> None:

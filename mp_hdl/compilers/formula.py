@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 from ..builder import Builder
 from ..network import Network, Source
 from .choice import smallest
-from .cubes import Cube
 from .dnf import check_dnf_size, dnf_network
 from .options import Options
-from .table import OFF, ON, Table
+from .table import Table
 from .timing import pruned
 from .two_level import two_level_logics
 
@@ -40,22 +39,11 @@ def compile_formulas(inputs: Sequence[str], outputs: Mapping[str, Formula], opti
     logic = _Translator(inputs).logic(outputs)
     if options.method == "dnf":
         check_dnf_size(len(inputs))
-        network = dnf_network(_table_of(logic), options)
+        network = dnf_network(Table.of(logic), options)
     else:
-        as_table = two_level_logics(_table_of(logic), options) if len(inputs) <= _MOST_INPUTS_AS_TABLE else ()
+        as_table = two_level_logics(Table.of(logic), options) if len(inputs) <= _MOST_INPUTS_AS_TABLE else ()
         network = smallest([logic, *as_table], options)
     return replace(network, source=Source("expression", lambda: logic))
-
-
-def _table_of(logic: Network) -> Table:
-    from ..simulation import Simulator
-    from ..simulation.arrays import all_patterns
-
-    count = len(logic.inputs)
-    table = Table(logic.name, logic.inputs, list(logic.outputs), OFF)
-    for row, bits in enumerate(Simulator(logic).run(all_patterns(count)[:, ::-1]).tolist()):
-        table.add("", Cube(row, row ^ (1 << count) - 1), (ON if bit else None for bit in bits))
-    return table
 
 
 class _Translator:

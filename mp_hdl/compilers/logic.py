@@ -180,7 +180,7 @@ class _Unroller:
             return None
         if not spec.registered:
             return [self.moment(source, tick, held) for source in spec.sources]
-        if tick > 0 or (self.network.stages == 1 and is_steady(spec)):
+        if tick > 0 or (self.network.stages == 1 and spec.is_steady):
             return [_Moment(source, tick - self.network.stages) for source in spec.sources]
         return None
 
@@ -206,11 +206,6 @@ class _Unroller:
         if (key := (neuron, *sources)) not in self.made:
             self.made[key] = self.names.fresh(f"{neuron}_next")
         return self.made[key]
-
-
-def is_steady(spec: NeuronSpec) -> bool:
-    """Whether the neuron reads nothing, and has its one value from the first tick."""
-    return not spec.sources and spec.init == (spec.threshold <= 0)
 
 
 def _wired(spec: NeuronSpec, wires: Mapping[str, str]) -> NeuronSpec:

@@ -3,8 +3,8 @@
 import heapq
 from collections.abc import Iterator, Sequence
 
+from ..bitsets import members
 from .cubes import Cover, Cube
-from .threshold import members
 
 # Past these sizes the search cuts corners to stay quick.
 _THOROUGH_CUBES = 300

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..errors import InputError, shown
+from ..network import Network
 
 CHOICES = {"timing": ("strict", "cycle"), "method": ("auto", "dnf"), "missing": ("error", "0", "dont-care")}
 
@@ -14,7 +15,7 @@ class Options:
 
     timing: "strict" or "cycle". By default compilers use strict, and a finished network keeps its own.
     weighted: let compilers use negative weights.
-    method: "dnf" compiles a table or an expression by the textbook construction.
+    method: "dnf" compiles a design that keeps no state by the textbook construction.
     outputs: a CSV table's output columns, as names or as the number of last columns.
     missing: what a row left out of a table means: "error", "0" or "dont-care".
     top: the top module of a Verilog or BLIF file.
@@ -41,3 +42,10 @@ class Options:
             value = getattr(self, name)
             if value is not None and (not isinstance(value, int) or value < least):
                 raise InputError(f"{name} must be an integer of at least {least}, not {shown(value)}")
+
+    def exceeded_by(self, network: Network) -> str | None:
+        """The first bound that the network is past, as in `--max-fanin 4`."""
+        for name in ("max_fanin", "max_weight"):
+            if (bound := getattr(self, name)) and network.info()[name] > bound:
+                return f"--{name.replace('_', '-')} {bound}"
+        return None

@@ -5,7 +5,7 @@ from dataclasses import replace
 from .. import limits, paths
 from ..errors import InputError
 from ..network import Network, NeuronSpec
-from .logic import Logic, copy_of, is_steady
+from .logic import Logic, copy_of
 from .placement import Node, Problem, placed
 
 _FOREVER = 2 * limits.MAX_TICKS_PER_SAMPLE
@@ -39,7 +39,7 @@ class _Padder:
         earliest = dict.fromkeys([*logic.inputs, *self.looped], 0)
         for name, (sources, lag) in nodes.items():
             first = max((earliest[source] for source in sources), default=0) + lag
-            earliest[name] = first if sources or not is_steady(logic.gates[name]) else 0
+            earliest[name] = first if sources or not logic.gates[name].is_steady else 0
         self.interval = max([1, *(earliest[bit.next] for bit in self.looped.values())])
         self.latency = max(self.interval, *(earliest[signal] for signal in logic.outputs.values()))
 

@@ -10,10 +10,9 @@ from ..limits import check_limit
 from ..network import Network
 from ..ports import bus
 from .cubes import Cube
-from .dnf import MAX_INPUTS
 from .options import Options
 from .pipeline import pipelined
-from .table import OFF, OPEN, Table
+from .table import MAX_INPUTS, OFF, OPEN, Table
 from .two_level import compile_table
 
 Rows = Mapping[Any, Any] | Callable[..., Any]

@@ -3,14 +3,17 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from ..bitsets import all_rows, members, neuron_rows, rows_with_input_on
 from ..builder import Builder
 from ..errors import InputError, shown
 from ..network import Network, NeuronSpec, Source
+from .covers import rows_of
 from .cubes import Cover, Cube
-from .threshold import members, rows_with_input_on
+from .logic import unrolled
 
 ON, OFF, OPEN = "1", "0", "-"
-MAX_ROWS = 2**20
+MAX_INPUTS = 20  # Of a table that lists every row.
+MAX_ROWS = 1 << MAX_INPUTS
 
 
 @dataclass
@@ -36,6 +39,19 @@ class Table:
                     raise InputError(f"each {kind} needs its own name, but {shown(port)} is repeated")
                 seen.add(port)
 
+    @classmethod
+    def of(cls, network: Network) -> "Table":
+        """The truth table of a network that keeps no state."""
+        logic, count = unrolled(network), len(network.inputs)
+        rows = dict(zip(logic.inputs, rows_with_input_on(count), strict=True))
+        for name, spec in logic.gates.items():
+            rows[name] = neuron_rows(spec, rows, all_rows(count))
+        table = cls(network.name, network.inputs, list(network.outputs), OFF)
+        for output, column in table.columns.items():
+            on = members(rows[logic.outputs[output]])
+            column.cubes[ON] = {Cube(row, row ^ (1 << count) - 1): "" for row in on}
+        return table
+
     def add(self, place: str, cube: Cube, values: Iterable[str | None]) -> None:
         """Add a row. A value of None says nothing about its output."""
         for column, value in zip(self.columns.values(), values, strict=True):
@@ -51,6 +67,8 @@ class Table:
         for output, column in self.columns.items():
             on, off = column.cubes[ON], column.cubes[OFF]
             only_rows = all(cube.support == everything for cubes in (on, off) for cube in cubes)
+            if only_rows and on.keys().isdisjoint(off):
+                continue
             cover = Cover(() if only_rows else off)
             for cube, place in on.items():
                 met = [cube] if cube in off else [cover.cubes[at] for at in members(cover.meeting(cube))]
@@ -82,15 +100,11 @@ class Table:
 
     def rows(self, column: Column, inputs: Sequence[int]) -> tuple[int, int]:
         """An output's on and off rows over these inputs, which must hold its support."""
-        everything, is_on = (1 << (1 << len(inputs))) - 1, rows_with_input_on(len(inputs))
-        rows = dict.fromkeys(column.cubes, 0)
-        for value, cubes in column.cubes.items():
-            for cube in cubes if value != self.rest or value == OPEN else ():
-                held = everything
-                for i, on in zip(inputs, is_on, strict=True):
-                    held &= on if cube.ones >> i & 1 else ~on if cube.zeros >> i & 1 else -1
-                rows[value] |= held
-        rows[self.rest] |= everything & ~(rows[ON] | rows[OFF])
+        rows = {
+            value: rows_of(cubes if value != self.rest or value == OPEN else (), inputs)
+            for value, cubes in column.cubes.items()
+        }
+        rows[self.rest] |= all_rows(len(inputs)) & ~(rows[ON] | rows[OFF])
         return rows[ON] & ~rows[OPEN], rows[OFF] & ~rows[OPEN]
 
     def source(self) -> Source:
@@ -117,11 +131,12 @@ class CubeLogic:
     """Builds logic with one neuron for each different cube."""
 
     def __init__(self, table: Table) -> None:
+        self.inputs = table.inputs
         self._net = Builder(table.name, table.inputs)
         self._signals = {Cube(1 << i, 0): name for i, name in enumerate(table.inputs)}
 
     def all_of(self, cube: Cube) -> NeuronSpec:
-        ones, zeros = ([self._net.inputs[i] for i in members(mask)] for mask in cube)
+        ones, zeros = ([self.inputs[i] for i in members(mask)] for mask in cube)
         return NeuronSpec(len(ones), ones, zeros, registered=False)
 
     def any_of(self, cubes: Sequence[Cube]) -> NeuronSpec:
@@ -140,7 +155,7 @@ class CubeLogic:
     def add(self, spec: NeuronSpec) -> str:
         return self._net.add(self._net.unused_name("term"), spec)
 
-    def output(self, name: str, decision: NeuronSpec) -> None:
+    def output(self, name: str, decision: NeuronSpec | str) -> None:
         self._net.registered_output(name, decision)
 
     def build(self) -> Network:

@@ -1,13 +1,10 @@
-"""The one test of whether a function is a single neuron.
+"""The one test of whether a function is a single neuron. Its rows are sets, as in `bitsets`."""
 
-A set of rows is an integer: bit r stands for the row in which input i is bit i of r.
-"""
-
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Sequence
 from math import inf
 from typing import NamedTuple
 
+from ..bitsets import members, rows_with_input_on
 from ..network import NeuronSpec
 from .integer_program import least_total
 
@@ -28,20 +25,6 @@ class Gate(NamedTuple):
             weighted={source: weight for source, weight in pairs if weight not in (0, 1)},
             registered=registered,
         )
-
-
-@cache
-def rows_with_input_on(inputs: int) -> tuple[int, ...]:
-    """For each input, the rows in which it is 1."""
-    return tuple(int(("1" * (1 << i) + "0" * (1 << i)) * (1 << inputs - i - 1), 2) for i in range(inputs))
-
-
-def members(rows: int) -> Iterator[int]:
-    """The positions of the 1 bits."""
-    digits = f"{rows:b}"[::-1]
-    at = -1
-    while (at := digits.find("1", at + 1)) >= 0:
-        yield at
 
 
 def single_neuron(inputs: int, on: int, off: int, *, weighted: bool = False) -> Gate | None:

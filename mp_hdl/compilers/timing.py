@@ -21,7 +21,8 @@ def timed(logic: Network, timing: str | None) -> Network:
     parts = unrolled(logic)
     network = logic if timing == "cycle" else padded(parts)
     if source and parts.state:
-        source = replace(source, depth=_depth(parts) if timing == "cycle" else network.latency)
+        depth = max(paths.levels(parts.gates, parts.gates).values(), default=1)
+        source = replace(source, depth=depth if timing == "cycle" else network.latency)
     return replace(network, source=source) if source else network
 
 
@@ -64,10 +65,3 @@ def pruned(network: Network) -> Network:
     """The network without the neurons that reach no output."""
     live = paths.cone(network.neurons, network.outputs.values())
     return replace(network, neurons={name: spec for name, spec in network.neurons.items() if name in live})
-
-
-def _depth(logic: Logic) -> int:
-    levels: dict[str, int] = {}
-    for name, spec in logic.gates.items():
-        levels[name] = 1 + max((levels.get(source, 0) for source in spec.sources), default=0)
-    return max(levels.values(), default=1)

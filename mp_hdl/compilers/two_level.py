@@ -1,20 +1,28 @@
-"""Compiling a truth table: single neurons where they exist, and otherwise minimised cubes."""
+"""Compiling a truth table: single neurons where they exist, and otherwise few cubes or decisions."""
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
+from ..bitsets import all_rows
 from ..network import Network, NeuronSpec
 from ..progress import step
 from .choice import smallest
+from .covers import cubes_of
 from .cubes import Cover, Cube
 from .dnf import dnf_network
 from .minimise import Function, minimise
 from .options import Options
-from .table import OFF, ON, OPEN, Column, CubeLogic, Table
+from .table import MAX_INPUTS, OFF, ON, OPEN, Column, CubeLogic, Table
 from .threshold import single_neuron
 
 _MOST_INPUTS_OF_ONE_NEURON = 16
 _COMPLEMENT_BRANCHES = 4000
+# An output of this many cubes gets a decision diagram tried, and one of that many is too slow to minimise.
+_LONG, _VERY_LONG = 1500, 10_000
+_CUBES_PER_DECISION = 3
+
+Singles = dict[str, NeuronSpec | None]
 
 
 def compile_table(table: Table, options: Options) -> Network:
@@ -30,6 +38,17 @@ def compile_table(table: Table, options: Options) -> Network:
 def two_level_logics(table: Table, options: Options) -> Iterator[Network]:
     """Logic for each promising way to choose which outputs are an OR of on cubes, or a NOR of off cubes."""
     singles = {name: _single(table, column, options) for name, column in table.columns.items()}
+    longest = max(
+        (len(cubes) for column in table.columns.values() for cubes in column.cubes.values()), default=0
+    )
+    if longest > _LONG and len(table.inputs) <= MAX_INPUTS and not all(singles.values()):
+        values, covers = _quick_covers(table, singles)
+        if decided := _decision_logic(table, singles, sum(map(len, covers)) // _CUBES_PER_DECISION):
+            yield decided
+            return
+        if longest > _VERY_LONG:
+            yield _cube_logic(table, singles, values, covers)
+            return
     phases = {name: _phases(table, table.columns[name]) for name, single in singles.items() if not single}
     alone = {
         name: {value: minimise([function])[0] for value, function in functions.items()}
@@ -38,14 +57,7 @@ def two_level_logics(table: Table, options: Options) -> Iterator[Network]:
     best = {name: min(covers, key=lambda value: len(covers[value])) for name, covers in alone.items()}
     uniform = [{name: value if value in phases[name] else best[name] for name in best} for value in (ON, OFF)]
 
-    def logic(values: dict[str, str], covers: list[list[Cube]]) -> Network:
-        made = CubeLogic(table)
-        cover_of = dict(zip(values, covers, strict=True))
-        for name, single in singles.items():
-            gather = made.any_of if values.get(name) == ON else made.none_of
-            made.output(name, single or gather(cover_of[name]))
-        return made.build()
-
+    logic = partial(_cube_logic, table, singles)
     yield logic(best, [alone[name][value] for name, value in best.items()])
     if len(best) > 1:
         fewest = sum(len(alone[name][value]) for name, value in best.items())
@@ -53,6 +65,42 @@ def two_level_logics(table: Table, options: Options) -> Iterator[Network]:
             cubes = sum(len(alone[name][value]) for name, value in values.items())
             if values not in choices[:at] and cubes <= 4 * fewest:
                 yield logic(values, minimise([phases[name][value] for name, value in values.items()]))
+
+
+def _cube_logic(table: Table, singles: Singles, values: dict[str, str], covers: list[list[Cube]]) -> Network:
+    """Each output that is no single neuron has its value in `values` just in the cubes of its cover."""
+    made = CubeLogic(table)
+    cover_of = dict(zip(values, covers, strict=True))
+    for name, single in singles.items():
+        gather = made.any_of if values.get(name) == ON else made.none_of
+        made.output(name, single or gather(cover_of[name]))
+    return made.build()
+
+
+def _quick_covers(table: Table, singles: Singles) -> tuple[dict[str, str], list[list[Cube]]]:
+    count, values, covers = len(table.inputs), {}, []
+    for name in (name for name, single in singles.items() if not single):
+        on, off = table.rows(table.columns[name], range(count))
+        left_open = all_rows(count) ^ on ^ off
+        phases = {ON: cubes_of(on, count, left_open), OFF: cubes_of(off, count, left_open)}
+        values[name] = min(phases, key=lambda value: len(phases[value]))
+        covers.append(phases[values[name]])
+    return values, covers
+
+
+def _decision_logic(table: Table, singles: Singles, most: int) -> Network | None:
+    """Logic from a decision diagram, unless that takes more than `most` decisions."""
+    from .decisions import DecisionDiagram
+
+    count = len(table.inputs)
+    on = {name: table.rows(table.columns[name], range(count))[0] for name, one in singles.items() if not one}
+    if len(diagram := DecisionDiagram(on, count)) > most:
+        return None
+    made = CubeLogic(table)
+    signals = diagram.add_to(made)
+    for name, single in singles.items():
+        made.output(name, single or signals[name])
+    return made.build()
 
 
 def _single(table: Table, column: Column, options: Options) -> NeuronSpec | None:

@@ -1,8 +1,10 @@
 """Each neuron's decision as gates: count, compare, inhibit."""
 
+from itertools import groupby
 from math import gcd
 from typing import NamedTuple
 
+from .. import paths
 from ..network import Network, NeuronSpec
 from .adding import Term
 from .comparing import Rule, compare
@@ -51,14 +53,8 @@ def plan(network: Network) -> Plan:
 
 def _settling_levels(network: Network) -> list[list[str]]:
     """The unregistered neurons, in sets that read only earlier sets."""
-    levels: list[list[str]] = []
-    level_of: dict[str, int] = {}
-    for name in network.settling_order:
-        level = max((level_of.get(source, -1) + 1 for source in network.neurons[name].sources), default=0)
-        level_of[name] = level
-        levels += [[] for _ in range(level + 1 - len(levels))]
-        levels[level].append(name)
-    return levels
+    levels = paths.levels(network.neurons, network.settling_order)
+    return [list(names) for _, names in groupby(sorted(levels, key=levels.__getitem__), levels.__getitem__)]
 
 
 def _rule(spec: NeuronSpec, signals: dict[str, int]) -> tuple[Rule, int]:

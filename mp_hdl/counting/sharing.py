@@ -13,6 +13,7 @@ from itertools import chain, islice
 from math import inf
 from typing import NamedTuple
 
+from ..bitsets import members
 from .adding import (
     Term,
     as_terms,
@@ -207,7 +208,7 @@ class _Matrix:
                 heapq.heappush(seeds, (-rectangle.merit, seed))
         sums = [_Sum([], constant) for constant in self._constants]
         for row, (owner, shift) in zip(self._rows[::2], self._owners, strict=True):
-            sums[owner].bits.extend((bit, place + shift) for bit, place in map(self._item, _members(row)))
+            sums[owner].bits.extend((bit, place + shift) for bit, place in map(self._item, members(row)))
         return sums
 
     def _best(self, seed: int) -> _Rectangle:
@@ -243,7 +244,7 @@ class _Matrix:
         return (len(rows) * removed * _BIT_CELLS - cells) / (len(rows) * (removed + left))
 
     def _take(self, rectangle: _Rectangle) -> None:
-        items = {self._item(item): item for item in _members(rectangle.items)}
+        items = {self._item(item): item for item in members(rectangle.items)}
         columns = compress(self._graph, in_columns(items), halves=True)
         results = [(bit, place) for place, column in enumerate(columns) for bit in column]
         # Inverted bits add up to their greatest sum less the plain ones' sum, and a half adder raises that.
@@ -281,9 +282,3 @@ def _price(heights: tuple[int, ...], dense: bool) -> tuple[int, float, int]:
     cells = sum(compressor.luts for _, compressor in chosen) + price(left)
     removed = sum(adders) - len(halved)
     return removed, cells, sum(heights) - removed
-
-
-def _members(bits: int) -> Iterator[int]:
-    while bits:
-        yield (bits & -bits).bit_length() - 1
-        bits &= bits - 1

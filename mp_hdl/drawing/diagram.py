@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from .. import paths
+from ..errors import counted
 from ..network import Network
 from ..ports import group_ports
 
@@ -67,7 +68,7 @@ def _simplified(diagram: Diagram) -> Diagram:
     # Lines between neighbouring layers show the flow, so the longest go first.
     inner = (line for line in lines if line.kind != "output")
     far = sorted(inner, key=lambda line: abs(line.target - line.source - 0.9))[_MOST_GROUP_LINES:]
-    note = f"Not drawn: {_counted(len(far), 'bundle')} between distant layers." if far else ""
+    note = f"Not drawn: {counted(len(far), 'bundle')} between distant layers." if far else ""
     return Diagram(shapes, [line for line in lines if line not in far], note)
 
 
@@ -104,7 +105,10 @@ def _neuron_shape(network: Network, chain: list[str]) -> Shape:
 
 
 def _layer_shapes(network: Network) -> list[Shape]:
-    levels = paths.distances(network) if network.has_feedback else paths.levels(network)
+    if network.forward_order is None:
+        levels = dict.fromkeys(network.neurons, 1) | paths.distances(network, in_ticks=False)
+    else:
+        levels = paths.levels(network.neurons, network.forward_order)
     deepest = max(levels.values())
     span = -(-deepest // _MOST_GROUPS)
     groups: dict[int, list[str]] = {}
@@ -114,7 +118,7 @@ def _layer_shapes(network: Network) -> list[Shape]:
     for number, names in sorted(groups.items()):
         thresholds = [network.neurons[name].threshold for name in names]
         layers = _range(number * span + 1, min(deepest, (number + 1) * span))
-        text = f"{_counted(len(names), 'neuron')}\nthreshold {_range(min(thresholds), max(thresholds))}"
+        text = f"{counted(len(names), 'neuron')}\nthreshold {_range(min(thresholds), max(thresholds))}"
         shapes.append(Shape("group", text, f"layer{'s' * ('to' in layers)} {layers}", names))
     return shapes
 
@@ -144,7 +148,7 @@ def _port_shapes(kind: str, signals: Mapping[str, str], most: int) -> list[Shape
     choices: Iterable[Mapping[str, Sequence[str]]] = (
         {name: [name] for name in signals},
         {str(port): port.bits for port in group_ports(signals)},
-        {_counted(len(signals), kind): list(signals)},
+        {counted(len(signals), kind): list(signals)},
     )
     ports = next(choice for choice in choices if len(choice) <= most)
     return [Shape(kind, _shortened(text), "", [signals[bit] for bit in bits]) for text, bits in ports.items()]
@@ -159,10 +163,6 @@ def _bundle_label(weights: list[int]) -> str:
 
 def _range(low: int, high: int) -> str:
     return str(low) if low == high else f"{low} to {high}"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _shortened(name: str, most: int = 28) -> str:

@@ -5,10 +5,10 @@ from importlib.resources import files
 import jinja2
 import numpy as np
 
+from ..arrays import all_patterns
+from ..names import module_name, rtl_names
 from ..network import Network
-from ..rtl.names import module_name, rtl_names
 from ..simulation import Simulator
-from ..simulation.arrays import all_patterns
 from ..simulation.trace import Trace
 from ..summary import Lines
 from .diagram import diagram_of

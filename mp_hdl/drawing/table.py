@@ -5,21 +5,23 @@ from itertools import repeat
 
 import numpy as np
 
+from ..arrays import Bits
 from ..network import Network
 from ..ports import Port, group_ports
-from ..simulation.engines import Bits
 
-_WIDEST_DECIMAL = 64
+_WIDEST_BINARY, _WIDEST_DECIMAL = 32, 64
 
 
-def table_lines(network: Network, pairs: Iterable[tuple[Bits, Bits]], counted: str | None) -> Iterator[str]:
+def table_lines(
+    network: Network, pairs: Iterable[tuple[Bits, Bits]], counted: str | None, *, in_binary: bool
+) -> Iterator[str]:
     """The lines for `Simulator.pairs`. `counted` heads a column of row numbers."""
     done = 0
     widths: list[int] = []
     for rows, answers in pairs:
         columns = [[counted, *map(str, range(done, done + len(rows)))]] if counted else []
-        columns += _columns(network.inputs, rows)
-        columns += [["|"] * (len(rows) + 1), *_columns(list(network.outputs), answers)]
+        columns += _columns(network.inputs, rows, in_binary)
+        columns += [["|"] * (len(rows) + 1), *_columns(list(network.outputs), answers, in_binary)]
         lines = list(zip(*columns, strict=True))[bool(widths) :]
         widths = [
             max(least, *map(len, cells)) for cells, least in zip(columns, widths or repeat(0), strict=False)
@@ -28,11 +30,15 @@ def table_lines(network: Network, pairs: Iterable[tuple[Bits, Bits]], counted: s
         done += len(rows)
 
 
-def _columns(names: Sequence[str], bits: Bits) -> Iterator[list[str]]:
+def _columns(names: Sequence[str], bits: Bits, in_binary: bool) -> Iterator[list[str]]:
     place = {name: index for index, name in enumerate(names)}
     for port in group_ports(names):
         words = np.packbits(bits[:, [place[bit] for bit in port.bits]], axis=1, bitorder="little")
-        yield [port.name, *map(_notation(port), (int.from_bytes(word.tobytes(), "little") for word in words))]
+        numbers = (int.from_bytes(word.tobytes(), "little") for word in words)
+        if in_binary and 1 < (width := len(port.bits)) <= _WIDEST_BINARY:
+            yield [f"{port.name}[{width - 1}:0]", *(f"{number:0{width}b}" for number in numbers)]
+        else:
+            yield [port.name, *map(_notation(port), numbers)]
 
 
 def _notation(port: Port) -> Callable[[int], str]:

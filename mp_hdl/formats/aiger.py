@@ -8,7 +8,7 @@ from .. import limits
 from ..compilers.aiger_gates import decoded
 from ..compilers.logic import Names, StateBit
 from ..compilers.options import Options
-from ..errors import InputError, located, shown
+from ..errors import InputError, counted, located, shown
 from ..files import read_bytes, reading
 from ..network import Network
 from .netlist import Netlist, all_of, any_of
@@ -52,7 +52,7 @@ class _Reader:
         if text is None:
             raise InputError(f"{self.place}: the file ends where {what} should follow")
         if not _NUMBERS.fullmatch(text) or not least <= len(text.split()) <= most:
-            count = f"{least} to {most} numbers" if most > least else f"{least} number{'s' * (least > 1)}"
+            count = f"{least} to {most} numbers" if most > least else counted(least, "number")
             raise InputError(f"{self.place}: {what} must be {count}, not {shown(text)}")
         return [int(word) for word in text.split()]
 

@@ -11,10 +11,7 @@ from ..compilers.logic import StateBit
 from ..compilers.options import Options
 from ..errors import InputError, shown, suggestion
 from ..network import Network, NeuronSpec
-from .blif_writer import dumps
 from .netlist import Clock, Netlist, all_of, any_of, numbered_lines
-
-__all__ = ["dumps", "load", "read"]
 
 _LOGIC = (".names", ".latch", ".subckt", ".conn", ".barbuf")
 # Timing, loads and notes, which do not change the logic.

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-from ..compilers.logic import Names
 from ..compilers.mapper.cell import Bounds, Cell
 from ..compilers.mapper.graph import Graph
 from ..compilers.pipeline import with_delay_neurons
 from ..network import Network, NeuronSpec
-from .netlist import as_word, port_words
+from .words import Words, as_word
 
 # Yosys reads no wider table by default.
 _MOST_INPUTS, _MOST_ROWS = 12, 64
@@ -15,11 +14,11 @@ _TWO_INPUT_GATES = Bounds(weighted=True, fanin=2, weight=1)
 
 
 def dumps(network: Network) -> str:
-    plain, taken = with_delay_neurons(network), Names()
-    words = dict(zip(plain.inputs, port_words(taken, plain.inputs), strict=True))
-    outputs = dict(zip(port_words(taken, plain.outputs), plain.outputs.values(), strict=True))
-    words |= {neuron: port for port, neuron in reversed(outputs.items())}
-    words |= {name: taken.fresh(as_word(name)) for name in plain.neurons if name not in words}
+    plain, taken = with_delay_neurons(network), Words(network)
+    taken.report_changes()
+    outputs = {taken.outputs[port]: neuron for port, neuron in plain.outputs.items()}
+    words = taken.inputs | {neuron: port for port, neuron in reversed(outputs.items())}
+    words |= {name: taken.fresh(name) for name in plain.neurons if name not in words}
     lines = [
         f"# Written by mp_hdl. Latency {network.latency or 'undefined'}, interval {network.interval}.",
         f".model {as_word(network.name)}",
@@ -38,7 +37,7 @@ def dumps(network: Network) -> str:
     return "\n".join([*lines, ".end", ""])
 
 
-def _tables(spec: NeuronSpec, name: str, words: dict[str, str], taken: Names) -> Iterator[str]:
+def _tables(spec: NeuronSpec, name: str, words: dict[str, str], taken: Words) -> Iterator[str]:
     """One table for a small neuron. A larger one becomes adders, since its table could be vast."""
     sources = list(dict.fromkeys(spec.sources))
     cell = Cell.of_neuron(spec, {source: 2 * at for at, source in enumerate(sources, 1)})

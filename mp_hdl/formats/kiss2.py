@@ -6,12 +6,12 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from ..compilers.automata.machines import machine_network
+from ..compilers.automata.state_machine import ANY_STATE, StateMachine
 from ..compilers.logic import Names
 from ..compilers.options import Options
 from ..errors import InputError, located, shown
 from ..files import read_text
 from ..limits import check_limit
-from ..machine import ANY_STATE, StateMachine
 from ..network import Network
 from ..ports import bus
 from ..progress import log

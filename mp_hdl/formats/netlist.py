@@ -1,21 +1,19 @@
 """What the netlist readers and writers share: gates and latches in any order, checked and compiled."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 from .. import limits, paths
-from ..compilers.logic import Logic, Names, StateBit, copy_of
+from ..compilers.logic import Logic, StateBit, copy_of
 from ..compilers.mapper import optimised
 from ..compilers.options import Options
 from ..compilers.timing import timed
 from ..errors import InputError, shown
 from ..files import read_text
 from ..network import Network, NeuronSpec, Source
-from ..progress import log
 
 
 class Clock(NamedTuple):
@@ -165,16 +163,3 @@ def _checked(name: str, place: str) -> str:
             f"not {shown(name)}"
         )
     return name
-
-
-def as_word(name: str) -> str:
-    """A name that reads as one word in a BLIF or .th file."""
-    return re.sub(r"[\s#=\\]|^\.", "_", name)
-
-
-def port_words(taken: Names, ports: Iterable[str]) -> list[str]:
-    """A word for each port, with a message for those that had to change."""
-    words = {port: taken.fresh(as_word(port)) for port in ports}
-    if changed := [f"{port} is {word}" for port, word in words.items() if word != port]:
-        log.info("In the written file, %s%s.", ", ".join(changed[:5]), ", and so on" * (len(changed) > 5))
-    return list(words.values())

@@ -11,14 +11,14 @@ from typing import TextIO
 
 import numpy as np
 
+from ..arrays import Bits, as_bits, unpacked
 from ..errors import InputError, located, shown, suggestion
 from ..files import ENCODING, PathLike, reading
 from ..network import Network
 from ..ports import bus, group_ports
 from ..progress import log
-from ..simulation.arrays import as_bits, unpacked
 from .sheet import HEAD_LINES, Row, as_text, from_text, separator_of, split_rows
-from .stimulus_cells import Bits, Layout
+from .stimulus_cells import Layout
 
 _BLOCK_BYTES = 1 << 19
 _CHUNK_BITS = 1 << 23

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from ..arrays import Bits
 from ..errors import InputError, shown
 from .sheet import BIT_WORDS, Row, plain, split_rows
 
-Bits = NDArray[np.uint8]
 _NUMBER = re.compile(r"0|[1-9][0-9]{0,4000}|0x(_?[0-9a-f])+|0b(_?[01])+")
 _THOUSANDS = re.compile(r"[1-9][0-9]{0,2}[.,]000")
 _HINTS = {
@@ -64,7 +64,7 @@ class Layout:
             for column, width, found in readers:
                 if (key := (cells[column], width)) not in known:
                     try:
-                        known[key] = _number(*key).to_bytes(-(-width // 8), "little")
+                        known[key] = cell_number(*key).to_bytes(-(-width // 8), "little")
                     except InputError as error:
                         raise InputError(f"line {line}: {shown(names[column])}: {error}") from None
                 found.append(known[key])
@@ -159,7 +159,7 @@ def _values(raw: Bits, starts: NDArray[np.intp], ends: NDArray[np.intp]) -> NDAr
     return values
 
 
-def _number(cell: str, width: int) -> int:
+def cell_number(cell: str, width: int) -> int:
     text = plain(cell)
     if _THOUSANDS.fullmatch(cell) and 1000 * int(text) >> width == 0:
         text = cell  # In much of the world 1.000 is a thousand, and a thousand would fit.

@@ -75,7 +75,8 @@ def _read_cells(header: Row | None, rows: Sequence[Row]) -> tuple[list[str], lis
     for at, (title, *cells) in enumerate(
         zip_longest(titles.cells, *(row.cells for row in rows), fillvalue="")
     ):
-        values = list(map(plain, cells))
+        spellings = {cell: plain(cell) for cell in dict.fromkeys(cells)}
+        values = list(map(spellings.__getitem__, cells))
         numbered = (
             len(rows) > 2
             and not names
@@ -87,7 +88,8 @@ def _read_cells(header: Row | None, rows: Sequence[Row]) -> tuple[list[str], lis
         if numbered or remarks or not (title or any(values)):
             continue
         name = from_text(title) if header else f"column {at + 1}"
-        for row, cell, value in zip(rows, cells, values, strict=True):
+        for cell, value in spellings.items():
+            row = rows[cells.index(cell)]
             if cell and not title:
                 raise InputError(
                     f"line {row.line}: {shown(cell)} is in column {at + 1}, which has no name on "

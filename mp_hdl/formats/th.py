@@ -5,15 +5,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from ..compilers.logic import Names, unrolled
+from ..compilers.logic import StateBit, unrolled
 from ..compilers.options import Options
 from ..compilers.timing import without_delays
-from ..errors import InputError, located, shown
+from ..errors import InputError, counted, located, shown
 from ..network import Network, NeuronSpec
 from ..progress import log
-from .netlist import Netlist, all_of, as_word, numbered_lines, port_words
+from .netlist import Netlist, all_of, numbered_lines
+from .words import ONE, Words, as_word
 
-_ONE = "CONST1"
+_NEXT = "_next"
 _INTEGER = re.compile(r"[-+]?[0-9]{1,30}")
 
 
@@ -47,8 +48,8 @@ def read(path: Path) -> Netlist:
                 f"{place}: a line must be .model, .input, .output, .end, or .threshold with its signals, "
                 f"not {shown(' '.join([keyword, *names]))}"
             )
-    if not netlist.drives(_ONE):
-        netlist.gate(_ONE, all_of([]), "line 1")
+    if not netlist.drives(ONE):
+        netlist.gate(ONE, all_of([]), "line 1")
     return netlist
 
 
@@ -63,22 +64,22 @@ def _neuron(sources: list[str], place: str, lines: Iterator[tuple[str, list[str]
         weights: dict[str, int] = {}
         for source, word in zip(sources, words, strict=False):
             weights[source] = weights.get(source, 0) + int(word)
-        counted = {source: weight for source, weight in weights.items() if weight}
-        return NeuronSpec(int(words[-1]), weighted=counted, registered=False)
+        nonzero = {source: weight for source, weight in weights.items() if weight}
+        return NeuronSpec(int(words[-1]), weighted=nonzero, registered=False)
 
 
 def dumps(network: Network) -> str:
     """The network's logic. Each state bit becomes an input, and an output for its next value."""
     logic = unrolled(network if network.latency else without_delays(network))
-    cut = f", and its {len(logic.state)} state bits became extra inputs and outputs" if logic.state else ""
-    log.info("A .th file has no state, so the delays of %s were dropped%s.", network.name, cut)
-    taken = Names([_ONE])
-    inputs = port_words(taken, [*logic.inputs, *logic.state])
-    outputs = port_words(taken, logic.outputs) + [
-        taken.fresh(as_word(f"{name}_next")) for name in logic.state
-    ]
-    words = dict(zip([*logic.inputs, *logic.state], inputs, strict=True))
-    words |= {name: taken.fresh(as_word(name)) for name in logic.gates}
+    log.info("A .th file has no state, so the delays of %s were dropped.", network.name)
+    if logic.state:
+        log.info("Its state, %s, became extra inputs and outputs.", counted(len(logic.state), "bit"))
+    taken = Words(network)
+    taken.report_changes()
+    words = taken.inputs | {name: taken.fresh(name) for name in logic.state}
+    inputs = list(words.values())
+    outputs = [*taken.outputs.values(), *(taken.fresh(f"{words[name]}{_NEXT}") for name in logic.state)]
+    words |= {name: taken.fresh(name) for name in logic.gates}
     lines = [
         "Threshold logic network written by mp_hdl",
         f".model {as_word(network.name)}",
@@ -89,10 +90,31 @@ def dumps(network: Network) -> str:
     for output, signal in zip(outputs, logic.ends(), strict=True):
         lines += [f".threshold {words[signal]} {output}", "1 1"]
     for name, spec in logic.gates.items():
-        weights = {words[source]: weight for source, weight in _signed(spec).items()} or {_ONE: 0}
+        weights = {words[source]: weight for source, weight in _signed(spec).items()} or {ONE: 0}
         lines.append(" ".join([".threshold", *weights, words[name]]))
         lines.append(" ".join(map(str, [*weights.values(), spec.threshold])))
     return "\n".join([*lines, ".end", ""])
+
+
+def with_state_restored(cut: Network, whole: Network) -> Network | None:
+    """If `cut` has the ports that `dumps` gives `whole`, it with each next value fed back to its state bit.
+
+    The file holds no initial values, so a bit starts as its namesake in `whole` does, or else at 0.
+    """
+    state, following = cut.inputs[len(whole.inputs) :], list(cut.outputs)[len(whole.outputs) :]
+    if not state or len(state) != len(following) or cut.has_memory or not whole.has_memory:
+        return None
+    pairs = dict(zip(state, following, strict=True))
+    if not all(port.startswith(name + _NEXT) for name, port in pairs.items()):
+        return None
+    taken, logic = Words(whole), unrolled(cut)
+    starts = {taken.fresh(name): bit.init for name, bit in unrolled(whole).state.items()}
+    return replace(
+        logic,
+        inputs=cut.inputs[: len(whole.inputs)],
+        state={name: StateBit(logic.outputs[port], starts.get(name, 0)) for name, port in pairs.items()},
+        outputs=dict(list(logic.outputs.items())[: len(whole.outputs)]),
+    ).network()
 
 
 def _signed(spec: NeuronSpec) -> dict[str, int]:

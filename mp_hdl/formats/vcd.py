@@ -9,8 +9,8 @@ from typing import Any
 from vcd import VCDWriter
 
 from ..files import PathLike, replacing
-from ..rtl.names import legal_names, module_name
-from ..simulation.trace import Wave
+from ..names import legal_names, module_name
+from ..waves import Wave
 
 _HALF_TICK_NS = 5
 

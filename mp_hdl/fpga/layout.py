@@ -8,11 +8,12 @@ from typing import Any
 from amaranth.lib.wiring import Component
 
 from ..errors import InputError
+from ..host.protocol import DEFAULT_BAUD, checked_baud
 from ..loading import Design, load
 from ..network import Network
 from .board import Board, board_named
 from .link import MIN_CYCLES_PER_BIT, SerialLink
-from .options import DEFAULT_BAUD, BoardOptions, checked_baud, in_hertz, tick_rate
+from .options import BoardOptions, in_hertz, tick_rate
 from .panel import Panel, counted_inputs, shortest_period
 from .pins import Pin
 from .placing import RESET, RX, STEP, TX, Placement, Terminal

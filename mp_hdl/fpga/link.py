@@ -11,8 +11,8 @@ from amaranth.lib.cdc import FFSynchronizer
 from amaranth.lib.crc.catalog import CRC32_ISO_HDLC
 from amaranth.lib.wiring import In, Out
 
+from ..host.protocol import CHECK_BYTES, IDENTITY_BYTES, MAGIC, VERSION, Command, Identity, fingerprint
 from ..network import Network
-from .protocol import CHECK_BYTES, IDENTITY_BYTES, MAGIC, VERSION, Command, Identity, fingerprint
 from .stepped import SteppedNetwork
 
 MIN_CYCLES_PER_BIT = 8

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ..errors import InputError, shown
+from ..host.protocol import checked_baud
 
-DEFAULT_BAUD = 115_200
 BUTTON_MODES = ("press", "hold")
 
 _RATE = re.compile(r"(\d+\.?\d*|\.\d+)(e[+-]?\d+)? *(|[kK]|M|m(?=hz))(?i:hz)?")
@@ -41,12 +41,6 @@ class BoardOptions:
             raise InputError(f"--buttons must be press or hold, not {shown(self.buttons)}")
         if self.debounce is not None and not 0 <= self.debounce <= _LONGEST_DEBOUNCE_MS:
             raise InputError(f"--debounce must be from 0 to {_LONGEST_DEBOUNCE_MS} ms, not {self.debounce:g}")
-
-
-def checked_baud(baud: int | None) -> int:
-    if baud is not None and not (isinstance(baud, int) and 0 < baud < 2**31):
-        raise InputError(f"--baud must be a rate such as {DEFAULT_BAUD}, not {shown(baud)}")
-    return baud or DEFAULT_BAUD
 
 
 def tick_rate(tick: str | float, clock_hz: float) -> float | None:

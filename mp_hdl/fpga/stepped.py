@@ -6,10 +6,10 @@ from amaranth.hdl import EnableInserter, Module, ResetInserter, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from ..names import member_names
 from ..network import Network
 from ..rtl import NetworkComponent
 from ..rtl.emitter import concatenate
-from ..rtl.names import member_names
 
 
 class SteppedNetwork(wiring.Component):

@@ -2,27 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
-from ..errors import InputError, shown, suggestion
 from ..network import Network
 from .decide import decide
 from .machine import Machine, Rows, blank
+from .pairing import Side
 from .results import Link, Stimulus, Verdict, unsettled
 from .samples import add_answers
-
-
-class Side(NamedTuple):
-    """A network, what to call it, and its names for the compared inputs and outputs."""
-
-    network: Network
-    label: str
-    inputs: Sequence[str]
-    outputs: Sequence[str]
-
-    def dont_cares(self) -> list["Side"]:
-        source = self.network.source
-        return [self._replace(network=source.dont_care())] if source and source.dont_care else []
 
 
 def source_link(claim: str, network: Network) -> Link:
@@ -31,31 +17,6 @@ def source_link(claim: str, network: Network) -> Link:
     compiled = Side(network, "the network", network.inputs, list(network.outputs))
     source = compiled._replace(network=network.source.logic(), label=f"the {network.source.kind}")
     return same_answers(claim, source, compiled, compiled.dont_cares())
-
-
-def matched(first: Network, second: Network, labels: Sequence[str], by_position: bool) -> tuple[Side, Side]:
-    """The two designs with their ports paired."""
-    sides = [
-        Side(network, label, network.inputs, list(network.outputs))
-        for network, label in zip((first, second), labels, strict=True)
-    ]
-    for network in (first, second):
-        network.require_latency()
-    for kind in ("input", "output"):
-        ports = [getattr(side, f"{kind}s") for side in sides]
-        if len(ports[0]) != len(ports[1]):
-            raise InputError(
-                f"the designs need as many {kind}s, but {labels[0]} has {len(ports[0])} "
-                f"and {labels[1]} has {len(ports[1])}"
-            )
-        if not by_position and (missing := set(ports[0]) - set(ports[1])):
-            name = next(name for name in ports[0] if name in missing)
-            near = suggestion(name, sorted(set(ports[1]) - set(ports[0])))
-            raise InputError(
-                f"ports match by name, but {labels[1]} has no {kind} {shown(name)} as {labels[0]} has"
-                f"{near or '.'} Use --by-position to match them in order"
-            )
-    return sides[0], sides[1] if by_position else sides[0]._replace(network=second, label=labels[1])
 
 
 def same_answers(claim: str, first: Side, second: Side, dont_cares: Sequence[Side]) -> Link:
@@ -109,7 +70,7 @@ def _confirmed(claim: str, first: Side, second: Side, dont_cares: Sequence[Side]
 
 
 def _simulated(side: Side, rows: Rows) -> Rows:
-    from ..simulation import Simulator
+    from ..simulation import Simulator  # Only a difference needs NumPy.
 
     network = side.network
     column = {name: at for at, name in enumerate(side.inputs)}

@@ -6,8 +6,8 @@ from typing import Any
 
 from ..errors import shown
 from ..memory import collector_paused
+from ..names import rtl_names
 from ..network import Network
-from ..rtl.names import rtl_names
 from ..toolchain.tools import run_yosys, workspace
 from .cells import WORD_CELLS, FlipFlop, Logic, Net, Unreadable, parts
 from .machine import Machine, blank

@@ -1,10 +1,9 @@
 """A network as a machine that takes one sample in each step, whatever its latency and interval."""
 
-from collections import deque
 from collections.abc import Sequence
 
+from .. import paths
 from ..network import Network
-from ..paths import readers_of
 from .machine import Machine
 from .rule import fires
 
@@ -17,7 +16,7 @@ def add_answers(machine: Machine, network: Network, inputs: Sequence[int]) -> tu
     The lag is 0 unless later samples can reach an answer.
     """
     latency, interval = network.require_latency(), network.interval
-    distances = _distances(network)
+    distances = paths.distances(network)
     # An output is read with the last edge's inputs still held, as if it were one register away from them.
     nearest = min(max(distances.get(name, latency), 1) for name in network.outputs.values())
     lag = max(0, (latency - nearest) // interval)
@@ -25,22 +24,6 @@ def add_answers(machine: Machine, network: Network, inputs: Sequence[int]) -> tu
     outputs = unrolled.answers(latency - lag * interval)
     unrolled.close_loops()
     return outputs, lag
-
-
-def _distances(network: Network) -> dict[str, int]:
-    """The fewest ticks from an input to each signal that one reaches."""
-    readers = readers_of(network)
-    distances = dict.fromkeys(network.inputs, 0)
-    waiting = deque(network.inputs)
-    while waiting:
-        source = waiting.popleft()
-        for name in readers.get(source, ()):
-            # A neuron takes the same time from every source, so the first to reach it is the nearest.
-            if name not in distances:
-                registered = network.neurons[name].registered
-                distances[name] = distances[source] + registered * network.stages
-                (waiting.append if registered else waiting.appendleft)(name)
-    return distances
 
 
 class _Unrolled:

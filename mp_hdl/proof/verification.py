@@ -2,23 +2,27 @@
 
 import time
 from collections.abc import Callable, Mapping
+from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from ..errors import InputError, ToolError, shown
+from ..errors import InputError, ToolError
+from ..limits import VERIFY_SECONDS, check_timeout
 from ..loading import Design, load
 from ..memory import collector_paused
 from ..network import Network
 from ..progress import step
 from ..toolchain.families import family_named
 from ..toolchain.flow import Netlist
+from ..toolchain.processes import awaited, background
 from ..toolchain.tools import prepare, require_tool
-from .answers import matched, same_answers, source_link
+from .answers import same_answers, source_link
 from .cells import Unreadable
 from .clock import OutOfTime, within
 from .hardware import NETLIST_CLAIM, RTL_CLAIM, netlist_link, rtl_link
 from .machine import Machine
+from .pairing import matched
 from .readback import read_module, read_verilog
 from .results import Link, Verdict, Verification
 
@@ -29,7 +33,7 @@ def verify(
     design: Design,
     other: Design | None = None,
     *,
-    timeout: float = 600,
+    timeout: float = VERIFY_SECONDS,
     by_position: bool = False,
     family: str | None = None,
     verilog: str | None = None,
@@ -44,12 +48,11 @@ def verify(
     `netlist` is checked in place of a new one. `by_position` pairs two designs' ports in order, not by name.
     The other options are those of `load`, for both designs.
     """
-    if isinstance(timeout, bool) or not isinstance(timeout, int | float) or not timeout > 0:
-        raise InputError(f"the timeout must be a number of seconds above 0, not {shown(timeout)}")
+    check_timeout(timeout)
     if other is None:
         if by_position:
             raise InputError("--by-position pairs the ports of two designs, but only one was given")
-        target = family_named(family or "ice40")
+        target = family_named(family)
         if target.nextpnr and not netlist:
             require_tool(target.nextpnr)
         prepare("yosys")
@@ -60,14 +63,15 @@ def verify(
             return Verification(
                 tuple(_late(claim, timeout) for claim in (_SOURCE_CLAIM, RTL_CLAIM, NETLIST_CLAIM))
             )
-        forms = _Forms(network, family and target.name, verilog, rtl, netlist)
-        return _prove(forms.proofs(), deadline, timeout)
-    if family or verilog or rtl or netlist:
+        with background() as tools:
+            forms = _Forms(network, family and target.name, verilog, rtl, netlist, tools)
+            return _prove(forms.proofs(), deadline, timeout)
+    if family or verilog is not None or rtl or netlist:
         raise InputError("two designs are compared as networks, so they take no family, Verilog or netlist")
 
     def compared() -> Link:
         labels = _labels(design, other)
-        first, second = matched(load(design, **options), load(other, **options), labels, by_position)
+        first, second = matched([load(design, **options), load(other, **options)], labels, by_position)
         return same_answers(_PAIR_CLAIM, first, second, first.dont_cares() + second.dont_cares())
 
     return _prove({_PAIR_CLAIM: compared}, time.monotonic() + timeout, timeout)
@@ -83,9 +87,12 @@ class _Forms:
         verilog: str | None,
         rtl: Machine | None,
         netlist: Netlist | None,
+        tools: Executor,
     ) -> None:
+        self._tools = tools
         self.network, self._family = network, family
-        self._verilog, self._rtl, self._netlist = verilog, rtl, netlist
+        self._verilog, self._rtl = verilog, rtl
+        self._netlist = tools.submit(lambda: netlist) if netlist else None
 
     def proofs(self) -> dict[str, Callable[[], Link]]:
         return {
@@ -95,10 +102,13 @@ class _Forms:
         }
 
     def verilog(self) -> str:
+        """Also starts its synthesis, which goes on while the RTL is proved."""
         from ..rtl import to_verilog
 
         if self._verilog is None:
             self._verilog = to_verilog(self.network, family=self._family)
+        if self._netlist is None:
+            self._netlist = self._tools.submit(Netlist.synthesize, self._verilog, family_named(self._family))
         return self._verilog
 
     def rtl(self) -> Machine:
@@ -106,11 +116,9 @@ class _Forms:
         return self._rtl
 
     def netlist(self) -> Machine:
-        from ..rtl.names import module_name
-
-        family, top = family_named(self._family or "ice40"), module_name(self.network.name)
-        self._netlist = self._netlist or Netlist.synthesize(self.verilog(), top, family)
-        return read_module(self._netlist.module, self.network)
+        self.verilog()
+        assert self._netlist
+        return read_module(awaited(self._netlist).module, self.network)
 
 
 def _prove(proofs: Mapping[str, Callable[[], Link]], deadline: float, timeout: float) -> Verification:

@@ -11,10 +11,10 @@ from amaranth.vendor import LatticePlatform, SiliconBluePlatform
 from ..errors import InputError, shown
 from ..limits import MAX_PORTS
 from ..memory import collector_paused
+from ..names import member_names
 from ..network import Network, NeuronSpec
 from ..ports import bus
 from .emitter import emit
-from .names import member_names
 
 
 class NetworkComponent(wiring.Component):

@@ -9,23 +9,25 @@ from amaranth.hdl import ClockDomain, EnableInserter, Signal
 from amaranth.hdl._ir import PortDirection
 
 from ..memory import collector_paused
+from ..names import Names, module_name, rtl_names
 from ..network import Network
 from ..progress import log, step
 from ..toolchain.families import family_named
 from ..toolchain.tools import run_yosys, workspace
 from .emitter import emit, port_signals
-from .names import Names, module_name, rtl_names
 from .stream import Handshake, emit_stream, reads_ahead
 
 ENABLE = "en"
 _WRITE_VERILOG = (
     "read_rtlil design.il; proc -norom -noopt; opt_dff; opt_clean; write_verilog -noattr design.v"
 )
-# All are sound Verilog: a port named like a C++ keyword, a constant without its leading zeros, and one bit
-# of a bus that feeds another.
-_LINT_WAIVERS = "".join(
-    f"/* verilator lint_off {rule} */\n" for rule in ("SYMRSVDWORD", "WIDTH", "UNOPTFLAT")
+# All are sound Verilog: a port named like a C++ keyword, a constant without its leading zeros, one bit of a
+# bus that feeds another, a wire kept for its neuron's name, and no timescale where there is no delay.
+_WAIVED = ("SYMRSVDWORD", "WIDTH", "UNOPTFLAT", "UNUSED", "TIMESCALEMOD")
+_LINT_START = "/* verilator lint_save */\n" + "".join(
+    f"/* verilator lint_off {rule} */\n" for rule in _WAIVED
 )
+_LINT_END = "/* verilator lint_restore */\n"
 _PORT_NUMBER = re.compile(r"^( *wire width \d+ (?:input|output)) (\d+)", re.MULTILINE)
 
 
@@ -75,7 +77,7 @@ def to_verilog(network: Network, **options: Any) -> str:
         run_yosys(_WRITE_VERILOG, folder, doing="Writing the Verilog")
         body = (folder / "design.v").read_text(encoding="utf-8")
     header = [f"//{line[1:]}\n" for line in text[: text.index("\nattribute")].splitlines()]
-    return "".join(header) + _LINT_WAIVERS + body[body.index("\nmodule ") :]
+    return "".join(header) + _LINT_START + body[body.index("\nmodule ") :] + _LINT_END
 
 
 def _timing(network: Network, stream: bool) -> list[str]:

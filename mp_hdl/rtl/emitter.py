@@ -8,10 +8,10 @@ from typing import NamedTuple
 from amaranth.hdl import Cat, Module, Signal, Value
 
 from ..counting import plan, staged
+from ..names import Names
 from ..network import Network
 from .forms import FORMS, Portable
 from .gates import write_gates
-from .names import Names
 from .wires import WORD_BITS, Wires, chunks, concatenate
 
 __all__ = ["Emitted", "concatenate", "emit", "port_signals"]

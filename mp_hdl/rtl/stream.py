@@ -6,7 +6,6 @@ mark its answer. When the samples pause, the answers still inside need more edge
 network with state. So its registers are saved before those edges, and restored after them.
 """
 
-import heapq
 import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -15,11 +14,12 @@ from amaranth.hdl import Cat, EnableInserter, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from .. import paths
 from ..errors import InputError, shown
 from ..memory import collector_paused
+from ..names import Names, member_names
 from ..network import Network
 from .emitter import Emitted, emit
-from .names import Names, member_names
 
 
 class StreamComponent(wiring.Component):
@@ -155,15 +155,5 @@ def _roll_back(
 
 def _shortest_path(network: Network) -> float:
     """The fewest ticks from an input to an output, with or without feedback."""
-    waiting = sorted((0, name) for name in network.outputs.values())
-    seen = set()
-    while waiting:
-        ticks, name = heapq.heappop(waiting)
-        if name not in network.neurons:
-            return ticks
-        if name not in seen:
-            seen.add(name)
-            spec = network.neurons[name]
-            for source in spec.sources:
-                heapq.heappush(waiting, (ticks + spec.registered * network.stages, source))
-    return math.inf
+    distances = paths.distances(network)
+    return min(distances.get(name, math.inf) for name in network.outputs.values())

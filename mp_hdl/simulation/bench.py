@@ -9,11 +9,12 @@ import numpy as np
 from amaranth.hdl import ClockDomain, Module
 from amaranth.sim import Simulator
 
+from ..arrays import Bits
 from ..memory import collector_paused
+from ..names import rtl_names
 from ..network import Network
 from ..rtl.emitter import emit, port_signals
-from ..rtl.names import rtl_names
-from .engines import Advance, Bits, EdgeEngine
+from .engines import Advance, EdgeEngine
 
 
 class AmaranthEngine(EdgeEngine):

@@ -1,16 +1,14 @@
-"""What every engine offers, and the reference model as an engine."""
+"""What every engine offers, which is `stepper`; and the reference model as an engine."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..arrays import Bits
 from ..network import Network
 from .reference import ReferenceModel
-
-Bits = NDArray[np.uint8]
 
 # Takes `[streams, rows, inputs]` and fills `[streams, rows, watched]`. Each call goes on from the last.
 Advance = Callable[[Bits, Bits], None]
@@ -34,11 +32,6 @@ class Stepper(NamedTuple):
     lag: int
 
 
-class Engine(Protocol):
-    def stepper(self, streams: int, watched: Sequence[str], latency: int, interval: int) -> Stepper:
-        """Put `streams` copies of the network in its initial state."""
-
-
 class EdgeEngine(ABC):
     """An engine that takes one clock edge after another."""
 
@@ -47,6 +40,7 @@ class EdgeEngine(ABC):
         """Rows are clock edges, and the results are the watched neurons just after each."""
 
     def stepper(self, streams: int, watched: Sequence[str], latency: int, interval: int) -> Stepper:
+        """Put `streams` copies of the network in its initial state."""
         advance, lag = by_edges(self.start(streams, watched), latency, interval)
 
         def checked(rows: Bits, results: Bits) -> None:

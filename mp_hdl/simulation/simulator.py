@@ -12,16 +12,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..arrays import Bits, as_bits, as_bytes, as_packed, not_bits, packed, unpacked
 from ..errors import InputError, shown, suggestion
 from ..loading import Design, load
-from .arrays import Recycler, as_bits, as_bytes, as_packed, not_bits, packed, unpacked
-from .engines import Bits, NotBits, Stepper
+from .buffers import Recycler
+from .engines import NotBits, Stepper
 
 ENGINES = {
     "reference": (".engines", "ReferenceEngine"),
     "amaranth": (".bench", "AmaranthEngine"),
     "fast": (".fast", "FastEngine"),
-    "board": ("..fpga.host", "BoardEngine"),
+    "board": (".board", "BoardEngine"),
 }
 
 # The reference model visits about this many connections in the time that the fast engine takes to start.
@@ -45,7 +46,11 @@ class Simulator:
         self.network = load(network)
         self._recycler = Recycler()
         self._work_left = _START_UP_WORK if engine is None else None
-        self._use(engine or "reference", **({"port": port, "baud": baud} if engine == "board" else {}))
+        if engine == "board":
+            # The reference model is slower than the line, so on a long run the fast engine stands in for it.
+            self._use(engine, port=port, baud=baud, model=Simulator(self.network).stream)
+        else:
+            self._use(engine or "reference")
 
     def run(self, rows: ArrayLike, *, ticks: bool = False, record: Sequence[str] | None = None) -> Bits:
         """The answers to `[rows, inputs]` or `[streams, rows, inputs]`, from the initial state.

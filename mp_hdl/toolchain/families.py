@@ -1,6 +1,7 @@
 """What is particular to each FPGA family."""
 
 from collections.abc import Mapping
+from math import inf
 from typing import NamedTuple
 
 from ..errors import InputError, shown, suggestion
@@ -28,7 +29,9 @@ class Family(NamedTuple):
 
     `synthesis` is the Yosys command. Area is the number of `logic_cells`: as `nextpnr` packs them, or for a
     family that has no nextpnr, as Yosys maps them. `chips` go from small to large. Where Yosys adds the pads,
-    `no_pads` is the option that leaves them out of a design that is only measured.
+    `no_pads` is the option that leaves them out of a design that is only measured, and
+    `clock_pin` is an LPF line that gives such a design's clock a pin which reaches the clock network. From
+    `large_cells` on, nextpnr's usual placer and router are not worth trying.
     """
 
     name: str
@@ -39,6 +42,8 @@ class Family(NamedTuple):
     chips: tuple[Chip, ...] = ()
     no_pads: str = ""
     bitstream: str = ".bit"
+    clock_pin: str = ""
+    large_cells: float = inf
 
 
 FAMILIES = {
@@ -61,6 +66,8 @@ FAMILIES = {
             Chip(f"ECP5-{size}F", cells, cells, (f"--{size}k", "--package", "CABGA381"))
             for size, cells in ((25, 24288), (45, 43848), (85, 83640))
         ),
+        clock_pin='LOCATE COMP "clk" SITE "G2";',
+        large_cells=15_000,
     ),
     "gowin": Family(
         "gowin",
@@ -87,7 +94,9 @@ FAMILIES = {
 }
 
 
-def family_named(name: str) -> Family:
+def family_named(name: str | None) -> Family:
+    """With None, the family that portable RTL is synthesized for."""
+    name = "ice40" if name is None else name
     if name.lower() not in FAMILIES:
         raise InputError(
             f"family must be one of {', '.join(FAMILIES)}, not {shown(name)}{suggestion(name, FAMILIES)}"

@@ -1,20 +1,19 @@
 """From Verilog to a netlist, and from a netlist to its area and clock rate."""
 
 import json
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from .families import Chip, Family
 from .reports import clock_rate, logic_use, ran_out_of_room
+from .routing import LOG, Congested, place_and_route
 from .tools import ToolFailure, require_tool, run_tool, run_yosys, workspace
 
-# On a large ECP5 design nextpnr's default router does not converge. The other one can fail to reach the clock
-# network from an arbitrary pin, so `clk` goes on a clock pin.
-_LARGE_ECP5_CELLS = 15_000
-_LARGE_ECP5_OPTIONS = "--placer static --router router2 --lpf clock.lpf --lpf-allow-unconstrained"
-_CLOCK_PIN = {"clock.lpf": 'LOCATE COMP "clk" SITE "G2";\n'}
+_DESIGN = ("--json", "design.json", "--top", "top")
 
 
 class Routed(NamedTuple):
@@ -32,12 +31,11 @@ class Netlist:
     module: dict[str, Any]
 
     @classmethod
-    def synthesize(cls, verilog: str, top: str, family: Family) -> "Netlist":
-        """`top` goes into a script, so it must be a plain Verilog identifier."""
+    def synthesize(cls, verilog: str, family: Family) -> "Netlist":
         if family.nextpnr:
             require_tool(family.nextpnr)
         script = (
-            f"read_verilog design.v; hierarchy -top {top}; rename -top top; "
+            "read_verilog design.v; hierarchy -auto-top; rename -top top; "
             f"{family.synthesis} {family.no_pads} -top top; json -o design.json top"
         )
         with workspace({"design.v": verilog}) as folder:
@@ -57,35 +55,46 @@ class Netlist:
         """Logic cells after packing."""
         if not self.family.chips:
             return sum(map(self.count, self.family.logic_cells))
-        log = self._nextpnr(self.module, self.family.chips[-1], ["--pack-only"], "Packing")
-        return logic_use(log, self.family).needed
+        assert self.family.nextpnr
+        with self._workspace(self.module) as folder:
+            arguments = [*self.family.chips[-1].options, *_DESIGN, "--pack-only"]
+            return logic_use(
+                run_tool(self.family.nextpnr, arguments, folder, doing="Packing"), self.family
+            ).needed
 
     def route(self, seed: int = 1) -> Routed:
         """Place and route on the smallest chip that holds the design, with a register on every port."""
         ports = sum(len(port["bits"]) for port in self.module["ports"].values())
-        options = ["--seed", str(seed), "--timing-allow-fail"]
-        if self.family.name == "ecp5" and self.cells > _LARGE_ECP5_CELLS:
-            options += _LARGE_ECP5_OPTIONS.split()
         for chip in self.family.chips:
             if self.cells + ports <= chip.cells and self.flip_flops + ports <= chip.flip_flops:
                 try:
-                    log = self._nextpnr(self._between_registers(), chip, options, "Placing and routing")
-                    return Routed(chip, clock_rate(log))
+                    return Routed(chip, clock_rate(self._routed_on(chip, seed)))
+                except Congested:
+                    continue
                 except ToolFailure as failure:
                     if not ran_out_of_room(failure.output):
                         raise
         return Routed(None, None)
 
-    def mhz(self, seed: int = 1) -> float | None:
-        return self.route(seed).mhz
+    def _routed_on(self, chip: Chip, seed: int) -> str:
+        arguments = [
+            *chip.options,
+            *_DESIGN,
+            "--quiet",
+            "--log",
+            LOG,
+            "--seed",
+            str(seed),
+            "--timing-allow-fail",
+        ]
+        # The second router can fail to reach the clock network from an arbitrary pin.
+        pinned = ["--lpf", "clock.lpf", "--lpf-allow-unconstrained"] if self.family.clock_pin else []
+        with self._workspace(self._between_registers()) as folder:
+            return place_and_route(self.family, arguments, folder, cells=self.cells, for_router2=pinned)
 
-    def _nextpnr(self, module: dict[str, Any], chip: Chip, options: list[str], doing: str) -> str:
-        assert self.family.nextpnr
-        if self.family.no_pads:
-            module = module | {"ports": {}}
-        with workspace({"design.json": json.dumps({"modules": {"top": module}})} | _CLOCK_PIN) as folder:
-            arguments = [*chip.options, "--json", "design.json", "--top", "top", *options]
-            return run_tool(self.family.nextpnr, arguments, folder, doing=doing)
+    def _workspace(self, module: dict[str, Any]) -> AbstractContextManager[Path]:
+        design = {"modules": {"top": module | {"ports": {}} if self.family.no_pads else module}}
+        return workspace({"design.json": json.dumps(design), "clock.lpf": f"{self.family.clock_pin}\n"})
 
     def _between_registers(self) -> dict[str, Any]:
         """The module with a shift register on its inputs, so that their paths are timed and need one pin."""

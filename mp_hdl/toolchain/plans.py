@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ..errors import InputError
 from .families import Family
 from .reports import Use, cell_use, clock_rate, logic_use, ran_out_of_room
+from .routing import Congested, place_and_route
 from .tools import ToolFailure, is_pip_tool, run_tool, run_yosys, workspace
 
 Files = Mapping[str, str | bytes]
@@ -39,7 +40,7 @@ def execute(files: Files, family: Family, clock_mhz: float) -> Built:
     with workspace(files) as folder:
         script = (folder / "top.ys").read_text(encoding="utf-8")
         run_yosys(script.replace(f"synth_{family.name}", family.synthesis), folder, doing="Synthesizing")
-        log = _place_and_route(place[1:], folder, family, clock_mhz)
+        log = _meeting_the_clock(place[1:], folder, family, clock_mhz)
         # A step that needs another program only wraps the bitstream, as dfu-suffix does, and can be left out.
         for tool, *arguments in commands[commands.index(place) + 1 :]:
             if is_pip_tool(tool):
@@ -56,17 +57,18 @@ def verilog_of(rtlil: str | bytes) -> str:
         return (folder / "top.v").read_text(encoding="utf-8")
 
 
-def _place_and_route(arguments: Sequence[str], folder: Path, family: Family, clock_mhz: float) -> str:
-    assert family.nextpnr
+def _meeting_the_clock(arguments: Sequence[str], folder: Path, family: Family, clock_mhz: float) -> str:
     # Amaranth writes for nextpnr-gowin, whose successor takes two of its options in another form.
     line = re.sub(r"--(family|cst)\0", "--vopt\0\\1=", "\0".join(arguments))
     options = [*line.split("\0"), "--freq", str(clock_mhz), "--timing-allow-fail", "--seed"]
-    best = 0.0
+    netlist = folder / arguments[arguments.index("--json") + 1]
+    cells = json.loads(netlist.read_bytes())["modules"]["top"]["cells"].values()
+    luts, best = sum(("LUT" in cell["type"]) + 2 * ("CCU2" in cell["type"]) for cell in cells), 0.0
     for seed in range(1, _SEEDS + 1):
         try:
-            log = run_tool(
-                family.nextpnr, [*options, str(seed)], folder, doing="Placing and routing", log_file="top.tim"
-            )
+            log = place_and_route(family, [*options, str(seed)], folder, cells=luts)
+        except Congested as failure:
+            raise DoesNotFit(str(failure)) from None
         except ToolFailure as failure:
             raise _too_large(failure.output, family) or failure from None
         mhz = clock_rate(log)

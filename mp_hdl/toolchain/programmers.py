@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from ..errors import ToolError
 from ..progress import step
-from .tools import run_program
+from .processes import run_program
 
 _SUITE = "unpack the OSS CAD Suite (github.com/YosysHQ/oss-cad-suite-build) and put its bin folder on PATH"
 _INSTALL = {

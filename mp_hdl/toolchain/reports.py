@@ -8,6 +8,12 @@ from .families import Family
 _NO_ROOM = re.compile(r"ERROR: (Unable to (place|find (a |legal )?placement)|Failed to expand region)", re.I)
 
 
+# A router that will finish soon has at most these shares to go, divided by its number of passes: of the arcs
+# for nextpnr's first router, and of the wires for its second.
+_LEFT_SHARE, _OVERUSE_SHARE = 0.9, 0.15
+_FEW_ARCS, _MOST_PASSES, _OVERUSE_SLACK = 10_000, 30, 2000
+
+
 class Use(NamedTuple):
     """How many of a kind of cell a design needs, and how many the chip has."""
 
@@ -35,3 +41,19 @@ def clock_rate(log: str) -> float | None:
 
 def ran_out_of_room(log: str) -> bool:
     return bool(_NO_ROOM.search(log))
+
+
+def router_is_stuck(log: str) -> bool:
+    """Whether the router's progress so far shows that it would take very long, or for ever.
+
+    It goes by the router's steps and never by the clock, so that results repeat.
+    """
+    for step, wires, overused in re.findall(r"iter=(\d+) wires=(\d+) overused=(\d+) ", log):
+        if int(step) >= 3 and int(step) * int(overused) > _OVERUSE_SHARE * int(wires) + _OVERUSE_SLACK:
+            return True
+    arcs = sum(map(int, re.findall(r"Routing (\d+) arcs", log)))
+    for step, left in re.findall(r"^Info: +(\d+) \|[ \d]+\|[ \d]+\| +(\d+)\|", log, re.MULTILINE):
+        passes = int(step) / max(arcs, _FEW_ARCS)
+        if passes > _MOST_PASSES or (passes >= 1 and passes * int(left) > _LEFT_SHARE * arcs):
+            return True
+    return False

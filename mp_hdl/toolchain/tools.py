@@ -3,9 +3,8 @@
 import os
 import subprocess
 import sys
-import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from importlib import metadata
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,6 +14,7 @@ from platformdirs import user_cache_dir
 
 from ..errors import ToolError
 from ..progress import log, step
+from .processes import run_program
 
 # Each program, the package that holds it, and the extra of mp_hdl that installs the package.
 _PACKAGES = {
@@ -66,12 +66,13 @@ def run_tool(
     doing: str,
     timeout: float | None = None,
     log_file: str | None = None,
+    watch: Callable[[], None] | None = None,
 ) -> str:
     """Run a program in `folder`, and return what it printed or wrote to `log_file`."""
     command = prepare(tool)
     try:
         with step(doing):
-            finished = run_program([*command, *arguments], folder, timeout)
+            finished = run_program([*command, *arguments], folder, timeout, watch)
     except subprocess.TimeoutExpired:
         raise ToolTimeout(f"{tool} did not finish in {timeout:.0f} s") from None
     output = finished.stdout
@@ -126,31 +127,3 @@ def _compile_once(tool: str, version: str, command: Sequence[str]) -> None:
                 ready.touch()
     except OSError as error:
         raise ToolError(f"{cache}: {error.strerror}; set YOWASP_CACHE_DIR to a writable folder") from None
-
-
-def run_program(
-    command: Sequence[str], folder: Path | None = None, timeout: float | None = None
-) -> subprocess.CompletedProcess[str]:
-    environment = {name: value for name, value in os.environ.items() if name != "YOWASP_MOUNT"}
-    if cache := environment.get("YOWASP_CACHE_DIR"):
-        environment["YOWASP_CACHE_DIR"] = str(Path(cache).resolve())
-    started = time.monotonic()
-    with subprocess.Popen(
-        command,
-        cwd=folder,
-        env=environment,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-        errors="replace",
-    ) as process:
-        try:
-            # In short waits, because a thread sees an exception that another raises in it only between them.
-            while timeout is None or time.monotonic() - started < timeout:
-                with suppress(subprocess.TimeoutExpired):
-                    output, _ = process.communicate(timeout=0.1)
-                    return subprocess.CompletedProcess(command, process.returncode, output)
-            raise subprocess.TimeoutExpired(command, timeout)
-        finally:
-            process.kill()

@@ -38,6 +38,7 @@ def number(bits):
         ("xnor", 3, lambda x: x[0] == x[1]),
         ("implies", 2, lambda x: x[0] <= x[1]),
         ("delay:4", 4, lambda x: x[0]),
+        ("half-adder", 4, sum),
         ("full-adder", 7, sum),
         ("parity:1", 1, sum),
         ("parity:4", 9, lambda x: sum(x) % 2),

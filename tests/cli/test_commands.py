@@ -88,3 +88,8 @@ def test_a_difference_exits_1_with_a_waveform_and_no_verilog(cli, tmp_path, monk
     assert "FAILED: at tick" in out and "'y' is 0 but should be 1" in out
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["difference.vcd"]
     assert "y_is_wrong" in (tmp_path / "out/difference.vcd").read_text()
+
+
+def test_build_takes_a_name(cli, tmp_path):
+    assert cli("build", "expr:y = a & ~b", "--name", "trigger").status == 0
+    assert "module trigger(" in (tmp_path / "build/trigger/trigger.v").read_text()

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from mp_hdl import simulate
 from mp_hdl.formats import stimulus
 
 BLINKER = '{"name": "b", "format": 1, "inputs": [], "outputs": {"q": "n"}, "neurons": {"n": %s}}'
@@ -31,7 +32,7 @@ def test_samples_and_ticks(cli, engine):
 def test_truth_table(cli, terminal):
     assert cli("sim", "xor") == (0, "x[0],x[1],y\n0,0,0\n0,1,1\n1,0,1\n1,1,0\n", "")
     terminal()
-    assert cli("sim", "xor").out == "x  |  y\n0  |  0\n2  |  1\n1  |  1\n3  |  0\n"
+    assert cli("sim", "xor").out == "x[1:0]  |  y\n    00  |  0\n    01  |  1\n    10  |  1\n    11  |  0\n"
 
 
 def test_a_long_stimulus_keeps_each_answer_with_its_row(cli, terminal, monkeypatch):
@@ -122,3 +123,39 @@ def test_ctrl_c_stops_an_endless_run(blinker):
         process.send_signal(signal.SIGINT)
         process.communicate(timeout=60)
     assert process.returncode == 130
+
+
+@pytest.mark.parametrize("typed", ["c=11011101", "C = 1101 1101", "c=1,1,0,1,1,1,0,1"])
+def test_a_typed_stimulus(cli, typed):
+    rows = cli("sim", "counter:2", "--set", typed).out.split()[1:]
+    assert [int(row[::-2], 2) for row in rows] == [1, 2, 2, 3, 0, 1, 1, 2]
+
+
+def test_typed_buses_and_a_value_that_is_held(cli):
+    rows = cli("sim", "adder:4", "--set", "a=3,0xF", "b=10,0b1", "--set", "cin=1").out.split()[1:]
+    assert [int(row[::-2], 2) for row in rows] == [14, 17]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (
+            "toggle",
+            "toggle keeps state, so it has no truth table; give a stimulus with --input FILE, or as in --set t=1101",
+        ),
+        ("toggle --set 1101", "--set '1101': must be NAME=VALUES, such as c=1101 or x=3,0,2"),
+        ("toggle --set tt=1", "--set 'tt=1': there is no input 'tt'; did you mean 't'?"),
+        ("toggle --set t=1 t=0", "--set 't=0': 't' is set twice"),
+        ("toggle --set t=12", "--set 't=12': must be 0 or 1, not '2'"),
+        ("xor --set x=4", "--set 'x=4': must be a number that fits 2 bits, not '4'"),
+        ("sr-latch --set s=10", "each input needs a --set, but 'r' has none"),
+        ("sr-latch --set s=10 r=101", "each port needs as many values, not 2 and 3"),
+        ("a&b", """an expression needs expr: in front of it, as in "expr:y = a & ~b", not 'a&b'"""),
+    ],
+)
+def test_a_wrong_typed_stimulus(cli, arguments, message):
+    assert cli("sim", *arguments.split()) == (2, "", f"error: {message}\n")
+
+
+def test_python_takes_bytes_for_a_pattern():
+    assert simulate("regex:ab+", b"xabb")["match"] == [0, 0, 1, 1]

@@ -70,3 +70,46 @@ def test_a_crashed_solver_is_undecided(cli, monkeypatch):
 )
 def test_wrong_use(cli, arguments, message):
     assert cli("verify", *arguments.split()) == (2, "", f"error: {message}\n")
+
+
+STATEFUL = """module acc(input clk, input [1:0] step, output reg [2:0] sum = 5);
+    always @(posedge clk) sum <= sum + step;
+endmodule"""
+
+
+@pytest.mark.parametrize("design", ["acc.v", "ring-counter:3", "edge-detector", "regex:ab+c"])
+def test_a_design_with_state_equals_its_th_file(cli, design):
+    Path("acc.v").write_text(STATEFUL)
+    assert cli("export", design, "--weighted", "-o", "cut.th").status == 0
+    assert cli("verify", design, "cut.th").status == cli("verify", "cut.th", design).status == 0
+
+
+def test_a_wrong_next_state_in_a_th_file_is_found(cli):
+    cli("export", "counter:2", "-o", "cut.th")
+    text = Path("cut.th").read_text()
+    Path("cut.th").write_text(text.replace(" b1_next\n1 1", " b1_next\n1 2"))
+    assert cli("verify", "counter:2", "cut.th").status == 1
+    assert Path("difference.csv").read_text().startswith("c\n")
+
+
+def test_ports_that_the_written_file_renamed_still_match(cli):
+    Path("n.bench").write_text("INPUT(a)\nINPUT(b)\nOUTPUT(a)\nOUTPUT(y)\ny = NAND(a, b)\n")
+    assert "a is a_1" in cli("export", "n.bench", "-o", "n.th").err
+    assert cli("verify", "n.bench", "n.th").status == cli("verify", "n.th", "n.bench").status == 0
+
+
+def test_letter_case_may_differ_where_that_is_unambiguous(cli):
+    assert cli("verify", "expr:Y = A & ~B", "expr:y = ~b & a").status == 0
+    assert cli("verify", "expr:y = A & ~a", "expr:y = a & ~A").status == 1
+    assert cli("verify", "expr:y = AB & ~ab", "expr:y = Ab & ~aB").status == 2
+
+
+def test_exported_verilog_is_proved_under_any_name(cli):
+    cli("export", "at-least:3,12", "--name", "trigger", "-o", "t.v")
+    assert cli("verify", "at-least:3,12", "--verilog", "t.v").out.count("proved") == 2
+    assert cli("verify", "at-least:4,12", "--verilog", "t.v").status == 1
+    assert "--verilog FILE" in cli("verify", "at-least:3,12", "t.v").err
+    assert (
+        cli("verify", "xor", "--verilog", "no.v").err
+        == "error: no.v: cannot be read: No such file or directory\n"
+    )

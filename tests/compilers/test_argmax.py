@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from mp_hdl import Simulator
+from mp_hdl.arrays import all_patterns
 from mp_hdl.compilers.layers import Layer, compile_layers
 from mp_hdl.compilers.options import Options
-from mp_hdl.simulation.arrays import all_patterns
 from tests.models import one_hot
 
 ROWS = all_patterns(8)

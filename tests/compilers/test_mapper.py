@@ -6,14 +6,18 @@ import numpy as np
 import pytest
 
 from mp_hdl import Builder, Simulator, load
+from mp_hdl.bitsets import all_rows, rows_with_input_on
 from mp_hdl.compilers.logic import unrolled
-from mp_hdl.compilers.mapper import mapped
-from mp_hdl.compilers.mapper.tables import all_rows, cell_of
+from mp_hdl.compilers.mapper import optimised
+from mp_hdl.compilers.mapper.tables import cell_of
 from mp_hdl.compilers.options import Options
-from mp_hdl.compilers.threshold import rows_with_input_on
 from mp_hdl.compilers.timing import as_logic
 from mp_hdl.formats import bench
 from tests.networks import random_network, random_rows
+
+
+def mapped(logic, options):
+    return optimised([unrolled(logic)], options).network()
 
 
 def random_gates(seed, inputs=7, gates=40):

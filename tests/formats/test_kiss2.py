@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from mp_hdl import InputError, load
 from mp_hdl.compilers.automata import machines, schedule, terms
+from mp_hdl.compilers.automata.state_machine import StateMachine
 from mp_hdl.compilers.options import Options
 from mp_hdl.formats.kiss2 import dumps, parse
-from mp_hdl.machine import StateMachine
 from tests.automata import Kiss2, answers, random_kiss2
 
 TIMINGS = ["strict", "cycle"]

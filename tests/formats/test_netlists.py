@@ -250,7 +250,8 @@ def test_exported_th_is_the_logic_with_its_state_cut(tmp_path, caplog, seed):
     logic = unrolled(network)
     with caplog.at_level(logging.INFO, "mp_hdl"):
         export(network, tmp_path / "out.th")
-    assert f"delays of random were dropped, and its {len(logic.state)} state bits became extra" in caplog.text
+    assert "delays of random were dropped" in caplog.text
+    assert f"Its state, {len(logic.state)} bits, became extra" in caplog.text
     inputs, outputs, rows, expected = by_arithmetic((tmp_path / "out.th").read_text())
     assert inputs == [*network.inputs, *logic.state]
     cut = replace(logic, inputs=inputs, state={}, outputs=dict(zip(outputs, logic.ends(), strict=True)))

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from mp_hdl import InputError, Simulator, load
+from mp_hdl.arrays import all_patterns
 from mp_hdl.formats.npz import from_arrays
-from mp_hdl.simulation.arrays import all_patterns
 from tests.models import one_hot
 
 ROWS = all_patterns(7)

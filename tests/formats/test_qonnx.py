@@ -3,7 +3,7 @@ import onnx
 import pytest
 
 from mp_hdl import InputError, Simulator, load
-from mp_hdl.simulation.arrays import all_patterns
+from mp_hdl.arrays import all_patterns
 from tests.models import Model, one_hot
 
 SIGNS = all_patterns(8) * 2.0 - 1

@@ -103,7 +103,7 @@ def test_icestick_bitstream_matches_text_over_its_uart(program, tmp_path):
         answers = Simulator(network, "board", port=port, baud=1_000_000).run(rows)
     assert [np.flatnonzero(column).tolist() for column in answers.T] == [[15, 16], [3]]
 
-    alone = Netlist.synthesize(to_verilog(network, name="top"), "top", family_named("ice40"))
+    alone = Netlist.synthesize(to_verilog(network, name="top"), family_named("ice40"))
     assert bitstream.cells - alone.cells - len(network.inputs) - len(network.outputs) < 400
 
 

@@ -11,9 +11,11 @@ import pytest
 
 import mp_hdl
 from mp_hdl import InputError, Network, NeuronSpec, Simulator, ToolError
-from mp_hdl.fpga import connection, host, protocol
-from mp_hdl.fpga.host import BoardDiffers, BoardEngine
-from mp_hdl.fpga.protocol import Command
+from mp_hdl.host import connection, protocol, session
+from mp_hdl.host.protocol import Command
+from mp_hdl.host.session import Session
+from mp_hdl.simulation import board as board_engine
+from mp_hdl.simulation.board import BoardDiffers
 from tests.fpga.benches import (
     Fault,
     Unplugged,
@@ -61,9 +63,7 @@ def _verilog(name, cycles):
 
 def on_board(network, port, rows, *, ticks=False, timeout=PATIENT):
     """With no reference model behind it, so that only the link can catch a fault."""
-    return np.concatenate(
-        list(BoardEngine(network, port=port, timeout=timeout).unchecked([rows], ticks=ticks))
-    )
+    return np.concatenate(list(Session(network, port=port, timeout=timeout).stream([rows], ticks=ticks)))
 
 
 @pytest.mark.parametrize("name", DESIGNS)
@@ -83,7 +83,7 @@ def test_host_may_be_faster_or_slower_than_the_board(flashed, error):
 
 
 def test_rows_fill_the_line(flashed, monkeypatch):
-    monkeypatch.setattr(host, "_MODEL_BITS", 500)
+    monkeypatch.setattr(board_engine, "_MODEL_BITS", 500)
     monkeypatch.setattr(connection, "_FRAMES_IN_FLIGHT", 2)
     rows, sent = random_rows(0, COUNTER, 2000), Fault()
     with flashed() as board, serial_port(board, down=sent) as port:
@@ -116,7 +116,7 @@ DAMAGE = {
 @pytest.mark.parametrize("direction", ["down", "up"])
 def test_any_bad_byte_is_an_error(flashed, monkeypatch, direction, damage):
     """In the command, the length, the payload and the check, of the first of several frames."""
-    monkeypatch.setattr(host, "_FRAME_BITS", 32)
+    monkeypatch.setattr(session, "_FRAME_BITS", 32)
     rows = np.ones((20, 1), np.uint8)
     for at in (0, 1, 2, 5, 6, 9):
         with (
@@ -128,10 +128,10 @@ def test_any_bad_byte_is_an_error(flashed, monkeypatch, direction, damage):
 
 
 def test_lost_reply_is_not_taken_for_the_next_equal_frames(flashed, monkeypatch):
-    monkeypatch.setattr(host, "_FRAME_BITS", 40)
+    monkeypatch.setattr(session, "_FRAME_BITS", 40)
     fault = Fault(HELLO_BYTES, DAMAGE["lost"], count=11)
     with flashed() as board, serial_port(board, up=fault) as port, pytest.raises(ToolError, match="checksum"):
-        next(BoardEngine(COUNTER, port=port, timeout=PATIENT).unchecked([np.ones((40, 1), np.uint8)]))
+        next(Session(COUNTER, port=port, timeout=PATIENT).stream([np.ones((40, 1), np.uint8)]))
 
 
 @pytest.mark.parametrize("direction", ["down", "up"])
@@ -179,7 +179,7 @@ def test_wrong_design_with_the_same_ports(flashed):
 
 
 def test_chip_that_differs_from_the_model(flashed, monkeypatch):
-    monkeypatch.setattr(host, "fingerprint", lambda network: protocol.fingerprint(COUNTER))
+    monkeypatch.setattr(session, "fingerprint", lambda network: protocol.fingerprint(COUNTER))
     bit = replace(COUNTER.neurons["bit3"], threshold=2)
     other = replace(COUNTER, neurons={**COUNTER.neurons, "bit3": bit})
     message = r"in row 8, the board gives 'q\[3\]' = 1, but the model gives 0"
@@ -216,7 +216,7 @@ def test_command_line(flashed, cli, tmp_path):
 def test_ports_that_cannot_be_opened(tmp_path):
     rows = random_rows(0, COUNTER, 1)
     with pytest.raises(InputError, match="needs a serial port"):
-        BoardEngine(COUNTER, port=None)
+        Session(COUNTER, port=None)
     with pytest.raises(ToolError, match="absent: there is no such port; connect the board"):
         on_board(COUNTER, tmp_path / "absent", rows)
     (tmp_path / "notes.txt").write_text("kept")

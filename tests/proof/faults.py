@@ -14,13 +14,13 @@ from dataclasses import replace
 from functools import cached_property
 
 from mp_hdl import Builder, load
+from mp_hdl.names import module_name
 from mp_hdl.proof import Verdict
 from mp_hdl.proof.cells import Unreadable
 from mp_hdl.proof.clock import OutOfTime, within
 from mp_hdl.proof.hardware import netlist_link, rtl_link
 from mp_hdl.proof.readback import read_module, read_verilog
 from mp_hdl.rtl import to_verilog
-from mp_hdl.rtl.names import module_name
 from mp_hdl.toolchain.families import family_named
 from mp_hdl.toolchain.flow import Netlist
 from tests.networks import random_network
@@ -54,7 +54,7 @@ class Subject:
 
     @cached_property
     def module(self):
-        return Netlist.synthesize(self.verilog, self.top, family_named(self.family or "ice40")).module
+        return Netlist.synthesize(self.verilog, family_named(self.family)).module
 
 
 def subjects():

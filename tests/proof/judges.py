@@ -5,7 +5,7 @@ import subprocess
 from functools import cache
 from importlib.resources import files
 
-from mp_hdl.rtl.names import rtl_names
+from mp_hdl.names import rtl_names
 from mp_hdl.toolchain.abc import run_abc
 from mp_hdl.toolchain.tools import ToolTimeout, run_yosys, workspace
 

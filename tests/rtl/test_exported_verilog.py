@@ -1,5 +1,6 @@
 """Random networks agree in the reference model, Amaranth's simulator and Icarus, across a reset."""
 
+import re
 import subprocess
 
 import numpy as np
@@ -8,8 +9,8 @@ from amaranth.hdl import Cat, ClockDomain, Module
 from amaranth.sim import Simulator as AmaranthSimulator
 
 from mp_hdl import Builder, Network, NeuronSpec, Simulator, load
+from mp_hdl.names import legal_names, member_names
 from mp_hdl.rtl import NetworkComponent, to_verilog
-from mp_hdl.rtl.names import legal_names, member_names
 from tests.networks import random_network, random_rows
 
 
@@ -142,6 +143,18 @@ def test_a_design_without_registers_or_inputs_keeps_its_clock(lint):
     verilog = to_verilog(Network("one", [], {"y": "n"}, {"n": NeuronSpec(0, registered=False)}))
     lint(verilog)
     assert "module one(clk, rst, y);" in verilog
+
+
+def test_it_adds_no_warning_to_a_strict_project_and_hides_none(program, tmp_path):
+    (tmp_path / "vote.v").write_text(to_verilog(load("majority:5"), name="vote"))
+    (tmp_path / "top.v").write_text(
+        '`include "vote.v"\n`timescale 1ns/1ps\n'
+        "module top(input clk, rst, input [4:0] x, output y, output [1:0] narrow);\n"
+        "  vote v(clk, rst, x, y);\n  assign narrow = x;\nendmodule\n"
+    )
+    command = [program("verilator"), "--lint-only", "-Wall", "top.v"]
+    messages = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr
+    assert re.findall(r"%Warning-(\w{5})\w*: (\S+?):", messages) == [("WIDTH", "top.v")]
 
 
 def test_the_same_design_gives_the_same_bytes(run_python):

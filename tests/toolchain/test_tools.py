@@ -7,7 +7,8 @@ import pytest
 
 from mp_hdl import ToolError
 from mp_hdl.toolchain import tools
-from mp_hdl.toolchain.tools import ToolFailure, ToolTimeout, run_program, run_yosys, workspace
+from mp_hdl.toolchain.processes import run_program
+from mp_hdl.toolchain.tools import ToolFailure, ToolTimeout, run_yosys, workspace
 
 # Stands in for a YoWASP program, and fails if another first start is under way.
 _FIRST_START = """

@@ -8,17 +8,17 @@ from functools import cache, partial
 from operator import itemgetter
 from typing import NamedTuple
 
-from ...machine import StateMachine
+from ...bitsets import members
 from ...network import Network, Source
 from ...progress import step
 from ..cubes import EVERYTHING
 from ..logic import Logic
 from ..mapper import optimised
 from ..options import Options
-from ..threshold import members
 from .plain import machine_logic
 from .recurrence import START, Gate, Recurrence, Signal, before
 from .schedule import at_full_rate, at_slower_rate, logic_of, with_source
+from .state_machine import StateMachine
 from .terms import Decoded, Plan, Term, plans
 
 # One neuron fewer is worth up to this many connections more.

@@ -5,9 +5,9 @@ from functools import cache, partial
 
 from ...network import Network, Source
 from ...ports import bus
+from ..covers import cubes_of
 from ..options import Options
 from . import positions
-from .covers import cubes_of
 from .patterns import ANY_BYTE, Pattern
 from .plain import pattern_logic
 from .recurrence import START, Gate, Recurrence, before

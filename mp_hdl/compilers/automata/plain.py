@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 
+from ...bitsets import members
 from ...builder import Builder
-from ...machine import ANY_STATE, StateMachine
 from ...network import Network, NeuronSpec
 from ..cubes import Cube
 from ..logic import Logic, Names, StateBit
-from ..threshold import members
 from .patterns import ANY_BYTE, TEXT_START, Anchor, Byte, Chain, Choice, Pattern, Repeat
+from .state_machine import ANY_STATE, StateMachine
 
 
 def machine_logic(machine: StateMachine) -> Network:

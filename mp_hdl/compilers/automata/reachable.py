@@ -4,16 +4,13 @@ A signal's value is a set of rows: an integer with a bit for each input pattern,
 """
 
 import heapq
-from collections import deque
 from collections.abc import Sequence
-from functools import reduce
-from operator import and_
 
+from ... import paths
+from ...bitsets import all_rows, firing, members, neuron_rows, rows_with_input_on
 from ...errors import InputError
 from ...limits import check_limit
 from ...network import Network
-from ...simulation.reference import fires
-from ..threshold import members, rows_with_input_on
 from ..timing import as_logic, pruned
 from .minimal import Moves
 
@@ -53,22 +50,8 @@ def _tick_by_tick(network: Network) -> Network:
 
 
 def _leads(network: Network) -> dict[str, int]:
-    """For each signal, how many ticks ahead it is known: the registers on its shortest path from an input."""
-    readers: dict[str, list[str]] = {name: [] for name in network.signals()}
-    for name, spec in network.neurons.items():
-        for source in spec.sources:
-            readers[source].append(name)
-    leads: dict[str, int] = {}
-    waiting = deque((name, 0) for name in network.inputs)
-    while waiting:
-        name, lead = waiting.popleft()
-        if name not in leads:
-            leads[name] = lead
-            for reader in readers[name]:
-                if network.neurons[reader].registered:
-                    waiting.append((reader, lead + 1))
-                else:
-                    waiting.appendleft((reader, lead))
+    """For each signal, how many ticks ahead it is known."""
+    leads = paths.distances(network)
     return dict.fromkeys(network.neurons, max(network.require_latency(), *leads.values(), 1)) | leads
 
 
@@ -81,7 +64,7 @@ class _Stepper:
 
     def __init__(self, network: Network) -> None:
         self.network, self.steps = network, 0
-        self.every_row = (1 << (1 << len(network.inputs))) - 1
+        self.every_row = all_rows(len(network.inputs))
         self.leads = _leads(network)
         self.history = self._history_lengths()
         self.slots = {name: at for at, name in enumerate(network.inputs)}
@@ -135,7 +118,7 @@ class _Stepper:
             slot = heapq.heappop(waiting)
             sources = heard[slot] + self.from_inputs[slot]
             self._spend(len(sources) + 2)
-            if rows := _firing(self.network.neurons[self.placed[slot]].threshold, sources, self.every_row):
+            if rows := firing(self.network.neurons[self.placed[slot]].threshold, sources, self.every_row):
                 turn_on(slot, rows)
         return values | self.input_rows
 
@@ -195,39 +178,13 @@ class _Stepper:
         self._spend(ticks * (len(values) + network.connections) >> max(0, len(network.inputs) - 12))
         for tick in range(ticks):
             for name in network.settling_order:
-                values[name] = fires(network.neurons[name], values)
+                values[name] = neuron_rows(network.neurons[name], values, 1)
             for name, ages in self.history.items():
                 if values[name] and 0 < self.leads[name] - tick <= ages:
                     state |= 1 << self._slot(name, tick)
-            values |= {name: fires(spec, values) for name, spec in network.neurons.items() if spec.registered}
+            values |= {
+                name: neuron_rows(spec, values, 1)
+                for name, spec in network.neurons.items()
+                if spec.registered
+            }
         return state
-
-
-def _firing(threshold: int, sources: list[tuple[int | None, int]], every_row: int) -> int:
-    """The rows in which a neuron fires, given each source's weight (None if it inhibits) and rows."""
-    allowed, varying = every_row, []
-    for weight, rows in sources:
-        if weight is None:
-            allowed &= ~rows
-        elif rows == every_row:
-            threshold -= weight
-        elif weight < 0:
-            threshold -= weight
-            varying.append((-weight, rows ^ every_row))
-        else:
-            varying.append((weight, rows))
-    spare = sum(weight for weight, _ in varying) - threshold
-    if threshold <= 0 or spare < 0 or not allowed:
-        return allowed if threshold <= 0 else 0
-    if spare == 0:
-        return reduce(and_, (rows for _, rows in varying), allowed)
-    # A binary counter in each row starts `threshold` short of overflowing.
-    digits = [every_row * (-threshold >> at & 1) for at in range(threshold.bit_length())]
-    reached = 0
-    for weight, rows in varying:
-        for first in members(min(weight, threshold)):
-            carry = rows
-            for at in range(first, len(digits)):
-                digits[at], carry = digits[at] ^ carry, digits[at] & carry
-            reached |= carry
-    return reached & allowed

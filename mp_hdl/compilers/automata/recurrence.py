@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from ...bitsets import members
 from ..cubes import Cube
 from ..options import Options
-from ..threshold import members
 
 # An even number is an input or a gate for this sample; the next odd number is its value for the last one.
 Signal = int

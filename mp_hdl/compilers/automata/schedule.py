@@ -40,9 +40,7 @@ def at_full_rate(recurrence: Recurrence) -> Network | None:
 
 def with_source(network: Network, source: Source) -> Network:
     """The network with its source, and the depth of logic between one sample and its answer or state."""
-    levels: dict[str, int] = {}
-    for name in network.settling_order:
-        levels[name] = 1 + max((levels.get(read, 0) for read in network.neurons[name].sources), default=0)
+    levels = paths.levels(network.neurons, network.settling_order)
     depth = network.require_latency() + max(levels.values(), default=0)
     return replace(network, source=replace(source, depth=depth))
 

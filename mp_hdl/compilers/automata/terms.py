@@ -10,12 +10,12 @@ from functools import cache, reduce
 from operator import and_, or_
 from typing import NamedTuple
 
-from ...machine import ANY_STATE, StateMachine
+from ...bitsets import members
+from ..covers import cubes_of, disjoint, meet, rows_of
 from ..cubes import EVERYTHING, Cover, Cube
 from ..minimise import Function, minimise
-from ..threshold import members
-from .covers import cubes_of, disjoint, meet, rows_of
 from .minimal import Moves, minimised, renumbered, representatives
+from .state_machine import ANY_STATE, StateMachine
 
 # Up to this many inputs, states are compared by their truth tables; past it, by their cubes.
 _MOST_ENUMERATED_INPUTS = 12
@@ -130,7 +130,9 @@ def _equivalent(table: list[Moves[Cubes]], inputs: int) -> list[int]:
     if inputs > _MOST_ENUMERATED_INPUTS:
         return representatives(table)
     rows = cache(rows_of)
-    return representatives([{move: rows(cubes, inputs) for move, cubes in moves.items()} for moves in table])
+    return representatives(
+        [{move: rows(cubes, range(inputs)) for move, cubes in moves.items()} for moves in table]
+    )
 
 
 def _decoded_terms(rules: Iterable[Sequence[_Rule]]) -> list[Term]:
@@ -239,7 +241,7 @@ class _Cutter:
             return minimise([Function(sorted(cubes))])[0]
         inputs = max(cube.support for cube in cubes).bit_length()
         if len(cubes) > 1 and inputs <= _MOST_ENUMERATED_INPUTS:
-            return cubes_of(rows_of(cubes, inputs), inputs)
+            return cubes_of(rows_of(cubes, range(inputs)), inputs)
         return sorted(cubes)
 
     def _fewest_apart(self, cubes: Cubes) -> list[Cube]:

@@ -7,12 +7,10 @@ and the smallest wins. Ports stay as they are, and each state bit that survives 
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from math import inf
 
-from ...network import Network
 from ...progress import step
-from ..logic import Logic, unrolled
+from ..logic import Logic
 from ..options import Options
 from ..padding import padded_size
 from .cell import Bounds
@@ -23,11 +21,6 @@ from .search import candidates, repays_abc
 
 # A candidate with this many times the fewest neurons still wins, if it is shallower.
 _PRICE_OF_LESS_DEPTH = 1.02
-
-
-def mapped(logic: Network, options: Options) -> Network:
-    """Logic with the same answers and few neurons."""
-    return replace(optimised([unrolled(logic)], options).network(), source=logic.source)
 
 
 def optimised(logics: Sequence[Logic], options: Options, *, merge_state: bool = True) -> Logic:

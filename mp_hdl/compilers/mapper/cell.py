@@ -9,6 +9,7 @@ from functools import cached_property
 from math import inf
 from typing import NamedTuple
 
+from ...bitsets import firing
 from ...network import NeuronSpec
 from ..options import Options
 
@@ -114,18 +115,9 @@ class Cell:
 
     def rows(self, columns: Mapping[int, int], everywhere: int) -> int:
         """The rows in which the cell is 1, given the rows in which each signal is."""
-        fired, left = 0, sum(self.weights.values())
-        short_by = {self.threshold: everywhere}
-        for literal, weight in sorted(self.weights.items(), key=lambda term: -term[1]):
-            column, left = columns[literal >> 1] ^ (everywhere if literal & 1 else 0), left - weight
-            before, short_by = short_by, {}
-            for lack, rows in before.items():
-                for rest, part in ((lack - weight, rows & column), (lack, rows & ~column)):
-                    if rest <= 0:
-                        fired |= part
-                    elif part and rest <= left:
-                        short_by[rest] = short_by.get(rest, 0) | part
-        return everywhere if self.threshold <= 0 else fired
+        terms = self.weights.items()
+        sources = [(weight, columns[bit >> 1] ^ everywhere * (bit & 1)) for bit, weight in terms]
+        return firing(self.threshold, sources, everywhere)
 
     @cached_property
     def signed(self) -> tuple[dict[int, int], int, list[int]]:

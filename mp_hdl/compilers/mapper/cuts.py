@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from ...bitsets import all_rows
 from .cell import Bounds, Cell
 from .graph import Graph
-from .tables import CACHED, all_rows, cell_of, widened
+from .tables import CACHED, cell_of, widened
 
 MOST_LEAVES = 8
 # A cut that is no threshold function can still grow into one where paths meet again, as in a majority.

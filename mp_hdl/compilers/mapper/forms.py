@@ -3,10 +3,11 @@
 from collections import Counter, deque
 from collections.abc import Sequence
 
+from ...bitsets import all_rows
 from .cell import Bounds, Cell
 from .graph import Graph, balanced
 from .symmetry import Symmetric, symmetric_roots
-from .tables import all_rows, widened
+from .tables import widened
 
 _XORS = {(2, 0b0110): 0, (2, 0b1001): 1, (3, 0b10010110): 0, (3, 0b01101001): 1}
 # Each majority of three literals, and which of them are complements.

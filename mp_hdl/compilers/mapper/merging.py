@@ -2,10 +2,10 @@
 
 from collections import Counter
 
-from ..threshold import rows_with_input_on
+from ...bitsets import all_rows, rows_with_input_on
 from .cell import FALSE, TRUE, Bounds, Cell, Step
 from .circuit import Circuit
-from .tables import all_rows, cell_of
+from .tables import cell_of
 
 _MOST_BY_TABLE = 12
 _MOST_READERS = 8

@@ -6,10 +6,9 @@ cell is a decision list: a chain of ANDs and ORs, which is always a threshold fu
 
 from collections.abc import Mapping
 
-from ..threshold import rows_with_input_on
+from ...bitsets import all_rows, rows_with_input_on
 from .cell import FALSE, TRUE, Bounds, Cell, Step
 from .circuit import Circuit
-from .tables import all_rows
 
 _USUAL_LEAVES, _MOST_LEAVES = 12, 16
 _MOST_SIGNALS = 80

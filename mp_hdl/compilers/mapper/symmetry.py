@@ -3,9 +3,9 @@
 from itertools import pairwise
 from typing import NamedTuple
 
-from ..threshold import rows_with_input_on
+from ...bitsets import all_rows, rows_with_input_on
 from .graph import Graph
-from .tables import all_rows, cofactors
+from .tables import cofactors
 
 _LEAST_INPUTS, _MOST_INPUTS = 4, 16
 

@@ -3,14 +3,11 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from ..threshold import rows_with_input_on, single_neuron
+from ...bitsets import all_rows, rows_with_input_on
+from ..threshold import single_neuron
 from .cell import FALSE, TRUE, Cell, Step
 
 CACHED = 1 << 17
-
-
-def all_rows(inputs: int) -> int:
-    return (1 << (1 << inputs)) - 1
 
 
 def composed(table: int, columns: Sequence[int], everywhere: int) -> int:

@@ -15,7 +15,7 @@ from itertools import chain, groupby
 import numpy as np
 from numpy.typing import NDArray
 
-from ..engines import Bits
+from ...arrays import Bits
 from . import jit
 from .block_kernel import DENSE, LANES, RELAY, SPARSE, block_kernel
 from .program import COPY, Gate, Program

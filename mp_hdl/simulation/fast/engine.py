@@ -5,10 +5,11 @@ from functools import lru_cache
 
 import numpy as np
 
+from ...arrays import Bits
 from ...compilers.pipeline import with_delay_neurons
 from ...memory import collector_paused
 from ...network import Network
-from ..engines import Bits, Stepper, by_edges
+from ..engines import Stepper, by_edges
 from .jit import Host
 from .methods import Methods
 from .program import Lowering

@@ -9,7 +9,7 @@ from itertools import chain, groupby
 import numpy as np
 from numpy.typing import NDArray
 
-from ..engines import Bits
+from ...arrays import Bits
 from . import jit
 from .gate_kernels import choice_kernel, decision_diagram, small_gate_kernel, step_kernel
 from .program import SMALL_FANIN, Program, Shape

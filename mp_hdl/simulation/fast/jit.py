@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 from llvmlite import binding as llvm
 from llvmlite import ir
 
-from ..arrays import aligned_empty
-from ..engines import Bits
+from ...arrays import Bits
+from ..buffers import aligned_empty
 
 Integer, Vector = ir.IntType, ir.VectorType
 I1, I8, I16, I32, I64 = map(Integer, (1, 8, 16, 32, 64))

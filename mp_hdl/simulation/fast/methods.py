@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import packed, unpacked
-from ..engines import Bits, require_bits
+from ...arrays import Bits, packed, unpacked
+from ..engines import require_bits
 from .blocks import BlockCode, BlockTables, fits_blocks
 from .gates import GateCode, GateTables
 from .jit import Host

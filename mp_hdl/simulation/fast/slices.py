@@ -7,7 +7,8 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 
 import numpy as np
 
-from ..engines import Bits, NotBits
+from ...arrays import Bits
+from ..engines import NotBits
 from . import jit
 from .gates import GateCode, GateMemory, GateTables
 from .transpose import pack_kernel, tile_kernel, unpack_kernel

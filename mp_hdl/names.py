@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from ..network import Network
-from ..ports import Port, group_ports
+from .network import Network
+from .ports import Port, group_ports
 
 # Verilog's and SystemVerilog's keywords, and the words that Icarus and Verilator also reserve.
 KEYWORDS = frozenset(

@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..errors import InputError, shown
 from ..network import Network
 
+DEFAULT_BAUD = 115_200
 MAGIC = b"MPHD"
 VERSION = 1
 IDENTITY_BYTES = 16
@@ -61,3 +63,9 @@ def checksum(sent: bytes, received: bytes, so_far: int = 0) -> int:
     pairs = np.frombuffer(sent + received, np.uint8).reshape(2, -1)
     interleaved = np.unpackbits(pairs, axis=1, bitorder="little").T
     return zlib.crc32(np.packbits(interleaved, bitorder="little").tobytes(), so_far)
+
+
+def checked_baud(baud: int | None) -> int:
+    if baud is not None and not (isinstance(baud, int) and 0 < baud < 2**31):
+        raise InputError(f"--baud must be a rate such as {DEFAULT_BAUD}, not {shown(baud)}")
+    return baud or DEFAULT_BAUD

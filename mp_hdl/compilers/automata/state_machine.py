@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from . import limits
-from .compilers.cubes import Cover, Cube
-from .compilers.threshold import members
-from .errors import InputError, located, shown, suggestion
-from .ports import group_ports
+from ... import limits
+from ...bitsets import members
+from ...errors import InputError, located, shown, suggestion
+from ...ports import group_ports
+from ..cubes import Cover, Cube
 
 ANY_STATE = "*"
 MAX_ROWS = 500_000

@@ -1,29 +1,36 @@
-"""Between sets of rows and cubes. Bit r of a set stands for the row in which input i is bit i of r."""
+"""Between cubes and sets of rows, as in `bitsets`."""
 
 from collections.abc import Iterable, Sequence
 
-from ..cubes import EVERYTHING, Cube
-from ..threshold import members, rows_with_input_on
+from ..bitsets import all_rows, members, rows_with_input_on
+from .cubes import EVERYTHING, Cube
 
 
-def rows_of(cubes: Iterable[Cube], inputs: int) -> int:
-    columns, found = rows_with_input_on(inputs), 0
+def rows_of(cubes: Iterable[Cube], inputs: Sequence[int]) -> int:
+    """The rows of a table over these inputs, which must include all that the cubes mention."""
+    columns = dict(zip(inputs, rows_with_input_on(len(inputs)), strict=True))
+    found, everything, every_input = 0, all_rows(len(inputs)), (1 << len(inputs)) - 1
+    # Setting one bit of an integer copies all of it, so single rows are collected apart.
+    singles = bytearray(every_input // 8 + 1)
     for cube in cubes:
-        rows = (1 << (1 << inputs)) - 1
-        for i in members(cube.support):
-            rows &= columns[i] if cube.ones >> i & 1 else ~columns[i]
-        found |= rows
-    return found
+        if cube.support == every_input:
+            singles[cube.ones >> 3] |= 1 << (cube.ones & 7)
+        else:
+            rows = everything
+            for i in members(cube.support):
+                rows &= columns[i] if cube.ones >> i & 1 else ~columns[i]
+            found |= rows
+    return found | int.from_bytes(singles, "little")
 
 
-def cubes_of(rows: int, inputs: int) -> list[Cube]:
-    """Prime cubes that hold exactly these rows, none of them redundant (after Minato and Morreale)."""
+def cubes_of(rows: int, inputs: int, optional: int = 0) -> list[Cube]:
+    """Prime cubes of these rows and perhaps `optional` ones, none spare (after Minato and Morreale)."""
     found: list[Cube] = []
 
     def cover(required: int, allowed: int, inputs: int, cube: Cube) -> int:
         if not required:
             return 0
-        if allowed == (1 << (1 << inputs)) - 1:
+        if allowed == all_rows(inputs):
             found.append(cube)
             return allowed
         i = inputs - 1
@@ -36,7 +43,7 @@ def cubes_of(rows: int, inputs: int) -> list[Cube]:
         both = cover(required_0 & ~done_0 | required_1 & ~done_1, allowed_0 & allowed_1, i, cube)
         return done_0 | both | (done_1 | both) << half
 
-    cover(rows, rows, inputs, EVERYTHING)
+    cover(rows, rows | optional, inputs, EVERYTHING)
     return found
 
 

@@ -2,31 +2,21 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from itertools import tee
 
 import numpy as np
 
-from ..errors import Error, InputError, ToolError, shown
+from ..arrays import Bits
+from ..errors import InputError, ToolError
 from ..files import PathLike
 from ..network import Network
 from ..progress import step
-from ..simulation import Simulator
-from ..simulation.engines import Bits
 from .connection import Connection
-from .options import checked_baud
-from .protocol import MAGIC, MAX_PAYLOAD_BYTES, VERSION, Command, fingerprint
+from .protocol import MAGIC, MAX_PAYLOAD_BYTES, VERSION, Command, checked_baud, fingerprint
 
 _FRAME_BITS = 8 * MAX_PAYLOAD_BYTES
-_MODEL_BITS = 4 * _FRAME_BITS
 
 
-class BoardDiffers(Error):
-    """The link was sound, and yet the chip's answer is not the model's."""
-
-    exit_status = 1
-
-
-class BoardEngine:
+class Session:
     """A network that was flashed with `--serial`. `timeout` is the longest silence, in seconds."""
 
     def __init__(
@@ -40,31 +30,7 @@ class BoardEngine:
         self._settings = os.fspath(port), checked_baud(baud), timeout
 
     def stream(self, chunks: Iterable[Bits], *, ticks: bool = False) -> Iterator[Bits]:
-        """The chip's answers to chunks of `[rows, inputs]`, each checked against the network's meaning.
-
-        The reference model is slower than the line, so on a long run the fast engine stands in for it.
-        """
-        network = self._network
-        # The model works through a few frames' rows at a time, while later frames are on the line.
-        size = max(1, _MODEL_BITS // max(len(network.inputs), len(network.outputs)))
-        blocks = (chunk[at : at + size] for chunk in chunks for at in range(0, len(chunk), size))
-        for_board, for_model = tee(blocks)
-        model = Simulator(network).stream(for_model, ticks=ticks)
-        expected, done = np.empty((0, len(network.outputs)), np.uint8), 0
-        for answers in self.unchecked(for_board, ticks=ticks):
-            while len(expected) < len(answers):
-                expected = np.concatenate([expected, next(model)])
-            if (wrong := answers != expected[: len(answers)]).any():
-                row, output = np.argwhere(wrong)[0]
-                raise BoardDiffers(
-                    f"in row {done + row + 1}, the board gives {shown(list(network.outputs)[output])} = "
-                    f"{answers[row, output]}, but the model gives {expected[row, output]}"
-                )
-            expected, done = expected[len(answers) :], done + len(answers)
-            yield answers
-
-    def unchecked(self, chunks: Iterable[Bits], *, ticks: bool = False) -> Iterator[Bits]:
-        """The chip's answers alone. The link's checksums still apply."""
+        """The chip's answers to chunks of `[rows, inputs]`."""
         network = self._network
         # A row's outputs come back during the next row, and an answer may take several rows to appear.
         lag = 1 if ticks else 1 + (network.require_latency() - 1) // network.interval

@@ -1,4 +1,4 @@
-"""The host's end of the serial link: the port, the handshake and checked frames."""
+"""The serial port, the handshake and checked frames."""
 
 import errno
 import os

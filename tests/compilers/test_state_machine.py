@@ -4,8 +4,8 @@ import pytest
 
 from mp_hdl import InputError
 from mp_hdl.compilers.automata.machines import machine_network
+from mp_hdl.compilers.automata.state_machine import StateMachine
 from mp_hdl.compilers.options import Options
-from mp_hdl.machine import StateMachine
 from tests.automata import answers
 
 

@@ -1,0 +1,1 @@
+"""The host's end of the serial link, and the protocol that it shares with the board's."""

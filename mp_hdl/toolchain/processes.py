@@ -1,0 +1,70 @@
+"""Running a program so that it can always be stopped, and running programs beside Python's own work."""
+
+import os
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
+
+# Waits are short, because a thread sees an exception that another raises in it only between them.
+_POLL_SECONDS = 0.1
+_unwanted: ContextVar[threading.Event | None] = ContextVar("unwanted", default=None)
+
+
+@contextmanager
+def background() -> Iterator[Executor]:
+    """A thread for work that mostly waits for programs. Leaving the block stops those programs."""
+    unwanted = threading.Event()
+    with ThreadPoolExecutor(1, initializer=_unwanted.set, initargs=(unwanted,)) as pool:
+        try:
+            yield pool
+        finally:
+            unwanted.set()
+
+
+def awaited(future: Future[T]) -> T:
+    while not future.done():
+        wait([future], _POLL_SECONDS)
+    return future.result()
+
+
+def run_program(
+    command: Sequence[str],
+    folder: Path | None = None,
+    timeout: float | None = None,
+    watch: Callable[[], None] | None = None,
+) -> subprocess.CompletedProcess[str]:
+    """`watch` is called again and again meanwhile, and stops the program by raising an exception."""
+    environment = {name: value for name, value in os.environ.items() if name != "YOWASP_MOUNT"}
+    if cache := environment.get("YOWASP_CACHE_DIR"):
+        environment["YOWASP_CACHE_DIR"] = str(Path(cache).resolve())
+    started = time.monotonic()
+    with subprocess.Popen(
+        command,
+        cwd=folder,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+    ) as process:
+        try:
+            while timeout is None or time.monotonic() - started < timeout:
+                with suppress(subprocess.TimeoutExpired):
+                    output, _ = process.communicate(timeout=_POLL_SECONDS)
+                    return subprocess.CompletedProcess(command, process.returncode, output)
+                if (unwanted := _unwanted.get()) and unwanted.is_set():
+                    raise CancelledError
+                if watch:
+                    watch()
+            raise subprocess.TimeoutExpired(command, timeout)
+        finally:
+            process.kill()

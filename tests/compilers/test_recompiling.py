@@ -1,0 +1,37 @@
+import pytest
+
+from mp_hdl import InputError, load, verify
+
+
+def test_a_built_in_circuit_gets_the_textbook_construction():
+    network = load("parity:4", method="dnf")
+    assert (len(network.neurons) - network.info()["delay_neurons"], network.depth) == (13, 3)
+    assert verify(network, "parity:4").verdict == "proved"
+
+
+@pytest.mark.parametrize("timing", [None, "cycle"])
+def test_a_built_in_circuit_meets_the_bounds(timing):
+    network = load("adder:3", max_fanin=2, timing=timing)
+    assert (network.info()["max_fanin"], network.strict, network.classic) == (2, timing is None, True)
+    assert verify(network, "adder:3").verdict == "proved"
+
+
+def test_a_weighted_network_meets_the_bounds():
+    heavy = load("expr:y = a & (b | c & (~d | e))", weighted=True)
+    assert heavy.info()["max_weight"] > 2
+    assert (light := load(heavy, max_weight=2)).info()["max_weight"] <= 2
+    assert verify(light, heavy).verdict == "proved"
+
+
+def test_a_network_within_the_bounds_is_kept():
+    assert load("counter:3", max_fanin=3) == load("counter:3")
+
+
+@pytest.mark.parametrize(
+    ("options", "flag"), [({"max_fanin": 2}, "--max-fanin 2"), ({"method": "dnf"}, "--method dnf")]
+)
+def test_state_is_refused(options, flag):
+    with pytest.raises(
+        InputError, match=f"^counter_3 keeps state, so it cannot be compiled again for {flag}$"
+    ):
+        load("counter:3", **options)
