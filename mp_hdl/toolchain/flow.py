@@ -13,6 +13,8 @@ from .reports import clock_rate, logic_use, ran_out_of_room
 from .routing import LOG, Congested, place_and_route
 from .tools import ToolFailure, require_tool, run_tool, run_yosys, workspace
 
+# ABC's check of its own mapping can take ten times as long as all the rest. The proofs cover that netlist.
+_NO_SELF_CHECK = "scratchpad -set abc9.verify 0"
 _DESIGN = ("--json", "design.json", "--top", "top")
 
 
@@ -35,7 +37,7 @@ class Netlist:
         if family.nextpnr:
             require_tool(family.nextpnr)
         script = (
-            "read_verilog design.v; hierarchy -auto-top; rename -top top; "
+            f"{_NO_SELF_CHECK}; read_verilog design.v; hierarchy -auto-top; rename -top top; "
             f"{family.synthesis} {family.no_pads} -top top; json -o design.json top"
         )
         with workspace({"design.v": verilog}) as folder:
