@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 from ..names import member_names
 from ..network import Network
 from ..rtl import NetworkComponent
-from ..rtl.emitter import concatenate
+from ..rtl.wires import concatenate
 
 
 class SteppedNetwork(wiring.Component):

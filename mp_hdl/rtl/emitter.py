@@ -14,9 +14,7 @@ from .forms import FORMS, Portable
 from .gates import write_gates
 from .wires import WORD_BITS, Wires, chunks, concatenate
 
-__all__ = ["Emitted", "concatenate", "emit", "port_signals"]
-
-_READABLE_NODES = 300  # Up to here every gate and register is a signal of its own.
+_MOST_NODES_AS_BITS = 32_000  # About 3,000 small neurons. Past this, gates and registers go in words.
 
 
 class Emitted(NamedTuple):
@@ -36,7 +34,7 @@ def emit(network: Network, names: Names, ports: Mapping[str, Value], *, family: 
     m, form = Module(), FORMS.get(family, Portable)
     wires = Wires(chain(*names))
     (graph, signals, decisions, _), pipeline = staged(plan(network), network.stages)
-    word_bits = 1 if len(graph.nodes) <= _READABLE_NODES else WORD_BITS
+    word_bits = 1 if len(graph.nodes) <= _MOST_NODES_AS_BITS else WORD_BITS
     neurons = {
         neuron: Signal(name=name, init=network.neurons[neuron].init) for name, neuron in names.neurons.items()
     }

@@ -1,7 +1,8 @@
 """A counting graph's gates, and the adders that are in no chain, as Amaranth expressions.
 
-Amaranth's cost goes by the operator, whatever its width. So in a large network the gates of one kind and one
-depth are the bits of a word, and one word-wide operator computes them all.
+Simulators are quickest on single bits with few signals between them, so a small gate is written into the
+expression that reads it. But Amaranth's time to convert goes by the operator, whatever its width. So in a
+very large network the gates of one kind and one depth are the bits of a word, which one operator computes.
 """
 
 from collections.abc import Collection, Sequence
@@ -11,6 +12,9 @@ from amaranth.hdl import Module, Signal, Value
 
 from ..counting.graph import TRUE, Graph, Op
 from .wires import Wires, chunks
+
+# In operands: the largest expression, which bounds its nesting too, and the most to write twice.
+_LARGEST_INLINED, _MOST_REPEATED = 64, 6
 
 
 class _Kind(NamedTuple):
@@ -38,6 +42,13 @@ def write_gates(
         m.d.comb += signal.eq(value)
         return signal
 
+    def kept(value: Value, role: str, node: int, size: int) -> Value:
+        if word_bits > 1 or size > _LARGEST_INLINED or size * (uses[node] - 1) > _MOST_REPEATED:
+            return named(value, role)
+        sizes[node] = size
+        return value
+
+    uses, sizes = _uses(graph, live, results) if word_bits == 1 else [], [0] * len(live)
     for kind, batch in _batches(graph, wires, live, results, chains):
         for nodes in chunks(batch, word_bits):
             operands = [graph.nodes[node].operands for node in nodes]
@@ -60,16 +71,29 @@ def write_gates(
             else:
                 words = [wires.gather([bit ^ dual for bit in column]) for column in columns]
             a, b, *c = words
+            size = sum(1 + sizes[bit >> 1] for bit in inputs[0])
             if kind.parity:
                 literals = [
                     2 * node + (flip ^ (dual and bool(c))) for node, flip in zip(nodes, flips, strict=True)
                 ]
-                wires.place(named(a ^ b ^ c[0] if c else a ^ b, "low"), literals)
+                wires.place(kept(a ^ b ^ c[0] if c else a ^ b, "low", nodes[0], size), literals)
             if kind.two:
                 value = (a & b) | (c[0] & (a | b)) if c else a | b if dual else a & b
                 outputs = [node + (graph.nodes[node].op is Op.SUM) for node in nodes]
                 literals = [2 * node + (flip ^ dual) for node, flip in zip(outputs, flips, strict=True)]
-                wires.place(named(value, "carry" if c or kind.parity else "gate"), literals)
+                role = "carry" if c or kind.parity else "gate"
+                wires.place(kept(value, role, outputs[0], size * (1 + len(c))), literals)
+
+
+def _uses(graph: Graph, live: bytearray, results: Sequence[int]) -> list[int]:
+    """About how often each node is written in expressions. A full adder's carry has its operands twice."""
+    uses = [0] * len(live)
+    for literal in results:
+        uses[literal >> 1] += 1
+    for node, (op, operands) in enumerate(graph.nodes):
+        for literal in operands if live[node] else ():
+            uses[literal >> 1] += 1 + (op is Op.CARRY and min(operands) > TRUE)
+    return uses
 
 
 def _batches(

@@ -24,7 +24,7 @@ def test_a_neuron_of_4096_inputs():
 
 
 @pytest.mark.parametrize("registered", [True, False])
-def test_a_chain_of_5000_neurons(registered):
+def test_a_chain_of_5000_neurons(each_layout, registered):
     inputs = [f"x[{index}]" for index in range(50)]
     names = [inputs[0], *(f"n{index}" for index in range(5000))]
     neurons = {
@@ -38,13 +38,21 @@ def test_a_chain_of_5000_neurons(registered):
 
 
 @pytest.mark.parametrize("design", ["binary", "staged", "random"])
-def test_verilator_finds_nothing_wrong_with_adders(program, tmp_path, design):
+def test_verilator_finds_nothing_wrong_with_adders(each_layout, program, tmp_path, design):
     (tmp_path / "top.v").write_text(to_verilog(DESIGNS[design](), name="top"))
     subprocess.run([program("verilator"), "--lint-only", "top.v"], cwd=tmp_path, check=True)
 
 
-def test_a_neuron_keeps_a_name_like_the_emitters_own():
-    neurons = {f"_gate{node}": NeuronSpec(1, ["a", "b"], ["c"]) for node in range(8, 13)}
+@pytest.mark.parametrize("threshold", [0x5555_5555_5555_5555 >> 2, 0x3333_3333_3333_3333])
+def test_a_long_run_of_gates_is_not_nested_too_deeply(threshold):
+    weights = {f"x[{place}]": (-1) ** (place // 3) << place for place in range(62)}
+    network = Network("long", list(weights), {"y": "n"}, {"n": NeuronSpec(threshold >> 3, weighted=weights)})
+    assert_simulates_and_exports(network, random_rows(0, network, 40))
+
+
+def test_a_neuron_keeps_a_name_like_the_emitters_own(monkeypatch):
+    monkeypatch.setattr("mp_hdl.rtl.emitter._MOST_NODES_AS_BITS", 0)
+    neurons = {f"_state{number}": NeuronSpec(1, ["a", "b"], ["c"]) for number in range(3)}
     text = to_verilog(Network("clash", ["a", "b", "c"], {f"y{name}": name for name in neurons}, neurons))
-    assert "__gate9" in text
+    assert "__gate" in text
     assert "$" not in text
