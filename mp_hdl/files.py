@@ -1,6 +1,7 @@
 """Reading and writing users' files, with errors that name the file."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +12,7 @@ from .limits import MAX_FILE_BYTES, check_limit
 
 PathLike = str | os.PathLike[str]
 ENCODING = "utf-8-sig"
+PYTHON_OBJECT = re.compile(r"(.+\.py)(?::(\w*))?", re.IGNORECASE)  # file.py:name
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """From any DESIGN to its network."""
 
 import os
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from importlib import import_module
@@ -13,7 +12,7 @@ from .compilers.options import Options
 from .compilers.pipeline import pipelined
 from .compilers.timing import retime
 from .errors import InputError, located, shown, suggestion
-from .files import PathLike
+from .files import PYTHON_OBJECT, PathLike
 from .memory import collector_paused
 from .network import Network
 
@@ -41,7 +40,6 @@ _READERS = {
     ".npz": "npz",
 }
 _TEXT_READERS = {"expr": "expression", "regex": "regex"}
-_PYTHON_OBJECT = re.compile(r"(.+\.py)(?::(\w*))?", re.IGNORECASE)
 
 
 def load(design: Design, **options: Any) -> Network:
@@ -82,7 +80,7 @@ def _read(design: PathLike, options: Options) -> Network:
     if colon and prefix.lower() in _TEXT_READERS:
         with located(prefix):
             network = _format(_TEXT_READERS[prefix.lower()]).load_text(rest, options)
-    elif python_object := _PYTHON_OBJECT.fullmatch(text):
+    elif python_object := PYTHON_OBJECT.fullmatch(text):
         with located(python_object[1]):
             network = _from_python_file(Path(python_object[1]), python_object[2], options)
     elif suffix := Path(text).suffix.lower():

@@ -14,11 +14,9 @@ from .formats.stimulus import read_stimulus, text_rows
 from .formats.vcd import write_vcd
 from .loading import Design
 from .simulation import Simulator
-from .simulation.trace import Trace
+from .simulation.trace import MOST_NEURONS_SHOWN, Trace
 from .simulation.truth_table import truth_table_rows
 from .waves import Wave, port_waves
-
-_MOST_NEURONS_SHOWN = 24
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,7 +67,7 @@ class Simulation:
 
     def _waves(self) -> list[Wave]:
         """Inner neurons have values only at ticks, not for samples."""
-        if self.ticks and len(self.simulator.network.neurons) <= _MOST_NEURONS_SHOWN:
+        if self.ticks and len(self.simulator.network.neurons) <= MOST_NEURONS_SHOWN:
             return self._trace().distinct_waves()
         return self._port_waves()
 

@@ -78,9 +78,8 @@ class _Translator:
             case "parity":
                 while len(bits) > 1:
                     pairs = [bits[at : at + 2] for at in range(0, len(bits) - 1, 2)]
-                    bits = [self._gate(1, pair, [self._gate(2, pair)]) for pair in pairs] + bits[
-                        2 * len(pairs) :
-                    ]
+                    odd_one = bits[2 * len(pairs) :]
+                    bits = [self._gate(1, pair, [self._gate(2, pair)]) for pair in pairs] + odd_one
                 return bits[0]
         thresholds = {"at_least": count, "majority": len(bits) // 2 + 1, "all": len(bits), "any": 1}
         return self._gate(thresholds[formula.function], bits)

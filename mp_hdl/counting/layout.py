@@ -30,9 +30,8 @@ def runs(graph: Graph, chains: Sequence[range]) -> list[list[range]]:
     for chain in chains:
         carry, pairs = graph.chain_operands(chain)
         feeders = [graph.chains.get(bit >> 1) for pair in pairs for bit in pair]
-        nearby = [ending_in[feeder] for feeder in feeders if feeder in ending_in] + found[
-            : -_CANDIDATES - 1 : -1
-        ]
+        nearby = [ending_in[feeder] for feeder in feeders if feeder in ending_in]
+        nearby += reversed(found[-_CANDIDATES:])
         run = next((run for run in nearby if _may_follow(graph, run, chain, carry)), None)
         if run is None:
             found.append(run := _Run([], 1, 0))

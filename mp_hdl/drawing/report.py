@@ -9,7 +9,7 @@ from ..arrays import all_patterns
 from ..names import module_name, rtl_names
 from ..network import Network
 from ..simulation import Simulator
-from ..simulation.trace import Trace
+from ..simulation.trace import MOST_NEURONS_SHOWN, Trace
 from ..summary import Lines
 from .diagram import diagram_of
 from .dot import diagram_dot
@@ -18,13 +18,12 @@ from .waveform import waveform_svg
 
 _SAMPLES = 16
 _MOST_TICKS = 200
-_MOST_NEURON_WAVES = 24
 _MOST_LISTED_PORTS = 200
 
 
 def report_html(network: Network, findings: Lines) -> str:
     diagram, trace = diagram_of(network), _example(network)
-    small = len(network.neurons) <= _MOST_NEURON_WAVES
+    small = len(network.neurons) <= MOST_NEURONS_SHOWN
     names = rtl_names(network)
     ports = [
         (name, len(port.bits), kind)

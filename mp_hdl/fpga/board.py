@@ -15,12 +15,12 @@ from amaranth import vendor
 from amaranth.build import Platform
 
 from ..errors import InputError, located, shown, suggestion
+from ..files import PYTHON_OBJECT
 from ..formats.python_file import read_object
 from .catalog import LOGIC_CELLS, TRAITS, Traits
 from .pins import Pin, clock_balls, pins_of
 
 _OPEN_TOOLCHAINS = {"IceStorm": "ice40", "Trellis": "ecp5", "Apicula": "gowin"}
-_OWN_BOARD = re.compile(r"(.+\.py)(?::(\w*))?", re.IGNORECASE)
 
 
 class Board:
@@ -122,7 +122,7 @@ def board_named(board: str | Board) -> Board:
     """A board that `list_boards` names, or `file.py:Class`."""
     if isinstance(board, Board):
         return board
-    if own := _OWN_BOARD.fullmatch(board):
+    if own := PYTHON_OBJECT.fullmatch(board):
         with located(own[1]):
             if not own[2]:
                 raise InputError(f"say which class describes the board, as in {own[1]}:MyBoard")

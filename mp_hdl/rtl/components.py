@@ -6,7 +6,6 @@ from typing import Any
 from amaranth.hdl import Module
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
-from amaranth.vendor import LatticePlatform, SiliconBluePlatform
 
 from ..errors import InputError, shown
 from ..limits import MAX_PORTS
@@ -15,6 +14,7 @@ from ..names import member_names
 from ..network import Network, NeuronSpec
 from ..ports import bus
 from .emitter import emit
+from .forms import family_of
 
 
 class NetworkComponent(wiring.Component):
@@ -49,7 +49,7 @@ class NetworkComponent(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         ports = {name: getattr(self, name) for name in self.signature.members}
         with collector_paused():
-            return emit(self._network, self._names, ports, family=_family(platform)).module
+            return emit(self._network, self._names, ports, family=family_of(platform)).module
 
 
 class Neuron(NetworkComponent):
@@ -97,9 +97,3 @@ class Neuron(NetworkComponent):
 
     def _members(self) -> dict[str, wiring.Member]:
         return {"excitatory": In(0), "inhibitory": In(0)} | super()._members()
-
-
-def _family(platform: Any) -> str | None:
-    if isinstance(platform, SiliconBluePlatform):
-        return "ice40"
-    return platform.family if isinstance(platform, LatticePlatform) else None

@@ -3,9 +3,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from amaranth.hdl import Const, Instance, Module, Signal, Value
+from amaranth.vendor import LatticePlatform, SiliconBluePlatform
 
 from ..counting.graph import FALSE, TRUE, Graph
 from ..counting.layout import PIN_TABLES, lut_table, polarities, runs
@@ -206,3 +207,9 @@ class Ecp5(_Cells):
 
 
 FORMS: dict[str | None, type[Portable]] = {"ice40": Ice40, "ecp5": Ecp5}
+
+
+def family_of(platform: Any) -> str | None:
+    if isinstance(platform, SiliconBluePlatform):
+        return "ice40"
+    return platform.family if isinstance(platform, LatticePlatform) else None

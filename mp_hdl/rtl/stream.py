@@ -20,6 +20,7 @@ from ..memory import collector_paused
 from ..names import Names, member_names
 from ..network import Network
 from .emitter import Emitted, emit
+from .forms import family_of
 
 
 class StreamComponent(wiring.Component):
@@ -55,7 +56,7 @@ class StreamComponent(wiring.Component):
         ports |= {name: self.o.payload[name] for name in self._names.outputs}
         handshake = Handshake(self.i.valid, self.i.ready, self.o.valid, self.o.ready)
         with collector_paused():
-            return emit_stream(self._network, self._names, ports, handshake)
+            return emit_stream(self._network, self._names, ports, handshake, family=family_of(platform))
 
 
 class Handshake(NamedTuple):

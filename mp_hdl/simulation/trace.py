@@ -12,6 +12,8 @@ from ..network import Network
 from ..waves import Wave, port_waves
 from .simulator import Simulator
 
+MOST_NEURONS_SHOWN = 24  # In a picture, beside the ports.
+
 
 @dataclass(frozen=True, eq=False)
 class Trace:

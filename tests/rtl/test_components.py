@@ -11,7 +11,7 @@ from amaranth_boards.tinyfpga_ax2 import TinyFPGAAX2Platform
 from amaranth_boards.ulx3s import ULX3S_45F_Platform
 
 from mp_hdl import InputError, Simulator, load
-from mp_hdl.rtl import NetworkComponent, Neuron
+from mp_hdl.rtl import NetworkComponent, Neuron, StreamComponent
 from tests.networks import random_rows
 
 
@@ -25,8 +25,10 @@ from tests.networks import random_rows
         (ArtyA7_35Platform, []),
     ],
 )
-def test_the_platform_chooses_the_form(platform, cells):
-    text = rtlil.convert(Neuron(excitatory=64, threshold=30), platform=platform())
+@pytest.mark.parametrize("streamed", [False, True])
+def test_the_platform_chooses_the_form(platform, cells, streamed):
+    component = StreamComponent(load("at-least:30,64")) if streamed else Neuron(excitatory=64, threshold=30)
+    text = rtlil.convert(component, platform=platform())
     assert [cell for cell in ("SB_CARRY", "CCU2C") if cell in text] == cells
 
 

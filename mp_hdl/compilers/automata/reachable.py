@@ -1,6 +1,6 @@
 """The states that a network can reach, and its moves from each.
 
-A signal's value is a set of rows: an integer with a bit for each input pattern, so one pass tries them all.
+A signal's value is a set of rows, as in `bitsets`, so one pass tries every input pattern.
 """
 
 import heapq

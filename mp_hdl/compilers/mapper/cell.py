@@ -158,9 +158,8 @@ class Bounds(NamedTuple):
 
     def hold(self, cell: Cell) -> bool:
         """Whether the cell is small enough, whichever way its literals are wired."""
-        return len(cell.weights) <= self.fanin and max(cell.weights.values(), default=0) <= self.most_weight(
-            cell
-        )
+        heaviest = max(cell.weights.values(), default=0)
+        return len(cell.weights) <= self.fanin and heaviest <= self.most_weight(cell)
 
     def allow(self, cell: Cell) -> bool:
         """Whether the cell can be a neuron just as it is."""

@@ -60,9 +60,8 @@ class _Search:
         circuit, level, height = self.circuit, self.level, self.height
         waiting = [changed]
         for signal in waiting:
-            if (now := 1 + max((level[source] for source in circuit.sources(signal)), default=0)) > level[
-                signal
-            ]:
+            now = 1 + max((level[source] for source in circuit.sources(signal)), default=0)
+            if now > level[signal]:
                 level[signal] = now
                 waiting += circuit.readers[signal]
         waiting = [changed]

@@ -1,4 +1,4 @@
-"""Truth tables as integers, and the cell that a table is, if it is one."""
+"""Operations on truth tables, which are sets of rows, and the cell that a table is, if it is one."""
 
 from collections.abc import Sequence
 from functools import lru_cache

@@ -133,9 +133,8 @@ class BlockTables:
         vectors = jit.aligned(int(in_order.sum()), 64)
         for kind, sums in ((SPARSE, np.int8), (DENSE, np.int32)):
             chosen = kinds[self._block_of] == kind
-            vectors.view(sums)[of_blocks[self._block_of[chosen]], self._lane_of[chosen]] = -self._thresholds[
-                chosen
-            ]
+            places = of_blocks[self._block_of[chosen]], self._lane_of[chosen]
+            vectors.view(sums)[places] = -self._thresholds[chosen]
         for terms, firsts in zip(self._terms, of_terms, strict=True):
             terms.fill(vectors, firsts)
         codes = 4 * (np.bincount(owners) - 1) + kinds

@@ -48,10 +48,8 @@ def unpack_kernel(k: Kernel, past_cache: bool, packed: bool) -> Value:
             tiles,
             tiles + (offset + width) * width,
         )
-    with _eights(k, array, stride, streams, columns, tiles, packed, prefetch=not past_cache) as (
-        places,
-        merged,
-    ):
+    eights = _eights(k, array, stride, streams, columns, tiles, packed, prefetch=not past_cache)
+    with eights as (places, merged):
         bits = merged.load(Vector(I32, width // 4))
         # Places past the last stream are the last stream's, so it must be written after them.
         for bit in reversed(range(8)):

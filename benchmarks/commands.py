@@ -1,0 +1,71 @@
+"""Every command and its Python call, by the wall clock, on a small and a large design."""
+
+import argparse
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import chdir
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from workloads import layer
+
+import mp_hdl
+
+# A command's arguments after the design, and the call that does the same.
+JOBS: dict[str, tuple[str, Callable[[str], object]]] = {
+    "info": ("", lambda design: mp_hdl.load(design).info()),
+    "sim": ("--input rows.npy -o answers.csv", lambda design: mp_hdl.simulate(design, "rows.npy")),
+    "export .v": ("-o out.v", lambda design: mp_hdl.export(design, "out.v")),
+    "export .th": ("-o out.th", lambda design: mp_hdl.export(design, "out.th")),
+    "export .svg": ("-o out.svg", lambda design: mp_hdl.export(design, "out.svg")),
+    "synth": ("", mp_hdl.synthesize),
+    "verify": ("", mp_hdl.verify),
+    "build": ("", mp_hdl.build),
+    "flash": (
+        "--board icebreaker --serial --persistent --dry-run",
+        partial(mp_hdl.flash, board="icebreaker", serial=True, persistent=True, dry_run=True),
+    ),
+    "states": ("", mp_hdl.state_table),
+    "explain": ("", mp_hdl.explain),
+}
+SMALL, LARGE = "exactly:2,5", "layer.json"
+# These commands take only designs of few inputs.
+LARGE_FOR = {"states": "counter:11", "explain": "exactly:5,12"}
+
+
+def seconds(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def measured(job: str, design: str, rows: int) -> Iterator[float]:
+    arguments, call = JOBS[job]
+    shape = rows, len(mp_hdl.load(design).inputs)
+    np.save("rows.npy", np.random.default_rng(0).integers(0, 2, shape, dtype=np.uint8))
+    command = [sys.executable, "-m", "mp_hdl", job.split()[0], design, *arguments.split()]
+    yield seconds(partial(subprocess.run, command, capture_output=True, check=True))
+    yield seconds(partial(call, design))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--large", type=Path, help="a design file to use in place of the layer")
+    large = str(given.resolve()) if (given := parser.parse_args().large) else LARGE
+    with TemporaryDirectory() as folder, chdir(folder):
+        mp_hdl.export(layer(72, 44, seed=9), LARGE)
+        for _, call in JOBS.values():
+            np.save("rows.npy", np.zeros((1, 2), np.uint8))
+            call("xor")  # Imports, and the tools' first start.
+        print("| Command | Small | In Python | Large | In Python |\n| --- | --- | --- | --- | --- |")
+        for job in JOBS:
+            times = [*measured(job, SMALL, 100), *measured(job, LARGE_FOR.get(job, large), 1_000_000)]
+            print(f"| `{job}` | {' | '.join(f'{time:.2f}' for time in times)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
