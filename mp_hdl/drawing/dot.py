@@ -13,7 +13,7 @@ _DEFAULTS = """\
   node [fontname="Helvetica,Arial,sans-serif", fontsize=14, penwidth=1.3, style=filled, fillcolor=white]
   edge [fontname="Helvetica,Arial,sans-serif", fontsize=12, penwidth=1.2, arrowsize=0.8]
 """
-_BUSIEST = 10
+_BUSIEST, _BUSIEST_WITH_LOOPS = 10, 3
 _NEURON_HEIGHT = 56
 _TABLE = '<table border="0" cellspacing="0" cellpadding="0">{}</table>'
 _SMALL_ROW = '<tr><td><font point-size="10">{}</font></td></tr>'
@@ -40,7 +40,9 @@ def dumps(network: Network) -> str:
 def diagram_dot(diagram: Diagram) -> str:
     """Shape i has the id `shape<i>`, and line i the id `line<i>`."""
     ends = Counter(end for line in diagram.lines for end in ((line.source, "out"), (line.target, "in")))
-    busiest = min(max(ends.values()), _BUSIEST)
+    # Loops string a network out over many columns, which must then be narrow.
+    looped = any(line.source == line.target for line in diagram.lines)
+    busiest = min(max(ends.values()), _BUSIEST_WITH_LOOPS if looped else _BUSIEST)
     inputs, outputs = (
         [f"s{at}" for at, shape in enumerate(diagram.shapes) if shape.kind == kind]
         for kind in ("input", "output")
