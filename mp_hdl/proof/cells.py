@@ -82,7 +82,7 @@ _BITWISE: dict[str, tuple[str, Compute]] = {
     "xor": ("AB", Gates.xor),
     "xnor": ("AB", lambda gates, a, b: gates.xor(a, b) ^ 1),
 }
-WORD_CELLS = [f"${name}" for name in (*_BITWISE, "mux", "dff")]
+WORD_CELLS = [f"${name}" for name in (*_BITWISE, "add", "mux", "dff")]
 _SINGLE: dict[str, tuple[str, Compute, str]] = {
     "SB_CARRY": ("CO", Gates.majority, "I0 I1 CI"),
     "PFUMX": ("Z", Gates.choose, "C0 BLUT ALUT"),
@@ -105,6 +105,8 @@ def parts(description: Mapping[str, Any]) -> Iterator[Logic | FlipFlop]:
         (pins, compute), outputs = _BITWISE[generic], cell.connections["Y"]
         for output, *operands in zip(outputs, *(cell.word(pin, len(outputs)) for pin in pins), strict=True):
             yield Logic(output, compute, operands)
+    elif generic == "add":
+        yield from _adder(cell)
     elif generic == "mux":
         for output, a, b in zip(*(cell.connections[pin] for pin in "YAB"), strict=True):
             yield Logic(output, Gates.choose, (cell.pin("S"), a, b))
@@ -137,6 +139,18 @@ def parts(description: Mapping[str, Any]) -> Iterator[Logic | FlipFlop]:
         yield from _ecp5_carry(cell)
     elif generic != "scopeinfo":
         raise Unreadable(f"it has a cell of the unknown kind {shown(cell.kind)}")
+
+
+def _adder(cell: _Cell) -> Iterator[Logic]:
+    """A ripple adder, as the plans have. Yosys would make a lookahead one, which takes a solver to match."""
+    outputs = cell.connections["Y"]
+    carry: Net = "0"
+    for place, (output, a, b) in enumerate(
+        zip(outputs, *(cell.word(pin, len(outputs)) for pin in "AB"), strict=True)
+    ):
+        operands, carry = (carry, a, b), f"{cell.inner_net()} {place}"
+        yield Logic(output, Gates.sum_bit, operands)
+        yield Logic(carry, Gates.majority, operands)
 
 
 def _ice40_flip_flop(cell: _Cell, enabled: bool, force: str | None) -> FlipFlop:
