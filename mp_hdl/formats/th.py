@@ -99,7 +99,7 @@ def dumps(network: Network) -> str:
 def with_state_restored(cut: Network, whole: Network) -> Network | None:
     """If `cut` has the ports that `dumps` gives `whole`, it with each next value fed back to its state bit.
 
-    The file holds no initial values, so a bit starts as its namesake in `whole` does, or else at 0.
+    The file holds no initial values, so a bit starts as its namesake in `whole` does.
     """
     state, following = cut.inputs[len(whole.inputs) :], list(cut.outputs)[len(whole.outputs) :]
     if not state or len(state) != len(following) or cut.has_memory or not whole.has_memory:
@@ -107,14 +107,25 @@ def with_state_restored(cut: Network, whole: Network) -> Network | None:
     pairs = dict(zip(state, following, strict=True))
     if not all(port.startswith(name + _NEXT) for name, port in pairs.items()):
         return None
-    taken, logic = Words(whole), unrolled(cut)
-    starts = {taken.fresh(name): bit.init for name, bit in unrolled(whole).state.items()}
+    # The source still has the bits that were merged under these options, and perhaps not under the file's.
+    starts = (_starts(whole.source.logic()) if whole.source else {}) | _starts(whole)
+    if unknown := [name for name in state if name not in starts]:
+        raise InputError(
+            f"{whole.name} has no state bit {shown(unknown[0])} to tell how that of {cut.name} starts; "
+            "give verify the options that export had, such as --timing"
+        )
+    logic = unrolled(cut)
     return replace(
         logic,
         inputs=cut.inputs[: len(whole.inputs)],
-        state={name: StateBit(logic.outputs[port], starts.get(name, 0)) for name, port in pairs.items()},
+        state={name: StateBit(logic.outputs[port], starts[name]) for name, port in pairs.items()},
         outputs=dict(list(logic.outputs.items())[: len(whole.outputs)]),
     ).network()
+
+
+def _starts(network: Network) -> dict[str, int]:
+    taken = Words(network)
+    return {taken.fresh(name): bit.init for name, bit in unrolled(network).state.items()}
 
 
 def _signed(spec: NeuronSpec) -> dict[str, int]:

@@ -84,6 +84,14 @@ def test_a_design_with_state_equals_its_th_file(cli, design):
     assert cli("verify", design, "cut.th").status == cli("verify", "cut.th", design).status == 0
 
 
+def test_a_state_bit_with_no_known_start_is_not_guessed(cli):
+    cli("export", "regex:^ab+", "--timing", "cycle", "-o", "cut.th")
+    assert cli("verify", "regex:^ab+", "cut.th", "--timing", "cycle").status == 0
+    Path("cut.th").write_text(Path("cut.th").read_text().replace("start", "begin"))
+    status, _, err = cli("verify", "regex:^ab+", "cut.th", "--timing", "cycle")
+    assert (status, "has no state bit 'begin'" in err) == (2, True)
+
+
 def test_a_wrong_next_state_in_a_th_file_is_found(cli):
     cli("export", "counter:2", "-o", "cut.th")
     text = Path("cut.th").read_text()
