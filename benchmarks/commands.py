@@ -1,13 +1,11 @@
 """Every command and its Python call, by the wall clock, on a small and a large design."""
 
-import argparse
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import chdir
 from functools import partial
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -53,9 +51,6 @@ def measured(job: str, design: str, rows: int) -> Iterator[float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--large", type=Path, help="a design file to use in place of the layer")
-    large = str(given.resolve()) if (given := parser.parse_args().large) else LARGE
     with TemporaryDirectory() as folder, chdir(folder):
         mp_hdl.export(layer(72, 44, seed=9), LARGE)
         for _, call in JOBS.values():
@@ -63,7 +58,7 @@ def main() -> None:
             call("xor")  # Imports, and the tools' first start.
         print("| Command | Small | In Python | Large | In Python |\n| --- | --- | --- | --- | --- |")
         for job in JOBS:
-            times = [*measured(job, SMALL, 100), *measured(job, LARGE_FOR.get(job, large), 1_000_000)]
+            times = [*measured(job, SMALL, 100), *measured(job, LARGE_FOR.get(job, LARGE), 1_000_000)]
             print(f"| `{job}` | {' | '.join(f'{time:.2f}' for time in times)} |", flush=True)
 
 

@@ -53,7 +53,9 @@ def load(design: Design, **options: Any) -> Network:
         if chosen.method == "dnf" or chosen.max_fanin or chosen.max_weight:
             from .compilers.recompiling import conforming
 
-            network = conforming(network, chosen, is_new=not isinstance(design, Network))
+            # A Python object may have been compiled earlier, under other options.
+            is_new = isinstance(design, str | os.PathLike) and not PYTHON_OBJECT.fullmatch(os.fspath(design))
+            network = conforming(network, chosen, is_new=is_new)
         return pipelined(network, chosen.stages) if chosen.stages else network
 
 

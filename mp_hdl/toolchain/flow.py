@@ -60,9 +60,8 @@ class Netlist:
         assert self.family.nextpnr
         with self._workspace(self.module) as folder:
             arguments = [*self.family.chips[-1].options, *_DESIGN, "--pack-only"]
-            return logic_use(
-                run_tool(self.family.nextpnr, arguments, folder, doing="Packing"), self.family
-            ).needed
+            log = run_tool(self.family.nextpnr, arguments, folder, doing="Packing")
+        return logic_use(log, self.family).needed
 
     def route(self, seed: int = 1) -> Routed:
         """Place and route on the smallest chip that holds the design, with a register on every port."""
@@ -79,16 +78,8 @@ class Netlist:
         return Routed(None, None)
 
     def _routed_on(self, chip: Chip, seed: int) -> str:
-        arguments = [
-            *chip.options,
-            *_DESIGN,
-            "--quiet",
-            "--log",
-            LOG,
-            "--seed",
-            str(seed),
-            "--timing-allow-fail",
-        ]
+        arguments = [*chip.options, *_DESIGN, "--quiet", "--log", LOG]
+        arguments += ["--seed", str(seed), "--timing-allow-fail"]
         # The second router can fail to reach the clock network from an arbitrary pin.
         pinned = ["--lpf", "clock.lpf", "--lpf-allow-unconstrained"] if self.family.clock_pin else []
         with self._workspace(self._between_registers()) as folder:

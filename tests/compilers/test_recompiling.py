@@ -35,3 +35,11 @@ def test_state_is_refused(options, flag):
         InputError, match=f"^counter_3 keeps state, so it cannot be compiled again for {flag}$"
     ):
         load("counter:3", **options)
+
+
+@pytest.mark.parametrize("name", ["function", "compiled"])
+def test_a_table_from_a_python_file_gets_the_textbook_construction(tmp_path, name):
+    text = "import mp_hdl\nfunction = lambda a, b: a ^ b\ncompiled = mp_hdl.from_table(function)\n"
+    (tmp_path / "t.py").write_text(text)
+    network = load(f"{tmp_path / 't.py'}:{name}", method="dnf")
+    assert (len(network.neurons), network.latency) == (7, 3)
