@@ -11,6 +11,7 @@ from statistics import geometric_mean
 from area_tools import TOP, Measured, alkaid_verilog, plain_verilog
 from clock import cpu_seconds
 from platformdirs import user_cache_dir
+from printing import header, row
 from workloads import layer, sparse
 
 from mp_hdl import Network, load
@@ -40,19 +41,6 @@ class Bench:
 
     def mhz(self, design: Measured) -> float | None:
         return None if self.args.no_mhz else design.mhz
-
-
-def row(*cells: object) -> None:
-    texts = (
-        f"{cell:.2f}" if isinstance(cell, float) else "-" if cell is None else str(cell) for cell in cells
-    )
-    print("| " + " | ".join(texts) + " |", flush=True)
-
-
-def header(*names: str) -> None:
-    print()
-    row(*names)
-    row(*["---"] * len(names))
 
 
 def ratio(a: float | None, b: float | None) -> float | None:

@@ -9,6 +9,7 @@ from functools import partial
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from printing import header, row
 from workloads import layer
 
 import mp_hdl
@@ -56,10 +57,10 @@ def main() -> None:
         for _, call in JOBS.values():
             np.save("rows.npy", np.zeros((1, 2), np.uint8))
             call("xor")  # Imports, and the tools' first start.
-        print("| Command | Small | In Python | Large | In Python |\n| --- | --- | --- | --- | --- |")
+        header("Command", "Small", "In Python", "Large", "In Python")
         for job in JOBS:
             times = [*measured(job, SMALL, 100), *measured(job, LARGE_FOR.get(job, LARGE), 1_000_000)]
-            print(f"| `{job}` | {' | '.join(f'{time:.2f}' for time in times)} |", flush=True)
+            row(f"`{job}`", *times)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from statistics import geometric_mean
 from tempfile import TemporaryDirectory
 
 from clock import cpu_seconds
+from printing import header, row
 
 import mp_hdl
 from mp_hdl.compilers.mapper import optimised
@@ -32,19 +33,6 @@ PUBLISHED = {
 }
 
 
-def row(*cells):
-    print(
-        "| " + " | ".join(f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in cells) + " |",
-        flush=True,
-    )
-
-
-def heading(*cells):
-    print()
-    row(*cells)
-    row(*["---"] * len(cells))
-
-
 def timed_load(path, **options):
     """The network, and the CPU seconds of this process and of Yosys."""
     before = cpu_seconds()
@@ -53,7 +41,7 @@ def timed_load(path, **options):
 
 
 def threabc(corpus):
-    heading(
+    header(
         *("Circuit", "threABC gates", "threABC levels", "Neurons", "Depth", "Connections", "Largest fan-in"),
         *("Largest weight", "With padding", "Neurons, state unmerged", "CPU s"),
     )
@@ -81,7 +69,7 @@ def threabc(corpus):
 
 
 def tables(corpus):
-    heading("Table", "Inputs", "dnf", "Neurons", "Ratio", "CPU s")
+    header("Table", "Inputs", "dnf", "Neurons", "Ratio", "CPU s")
     ratios = []
     for path in sorted(corpus.glob("pla/*.pla")):
         inputs = next(
@@ -106,7 +94,7 @@ def copies_of(path, count):
 
 
 def growth(corpus):
-    heading("Copies of s38417", "Neurons", "CPU s", "Peak MB")
+    header("Copies of s38417", "Neurons", "CPU s", "Peak MB")
     times = []
     with TemporaryDirectory() as folder:
         for count in (1, 4):

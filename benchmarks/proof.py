@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 
 from area_tools import TOP, plain_verilog
 from clock import cpu_seconds
+from printing import header, row
 from workloads import layer, sparse
 
 from mp_hdl import Network, load
@@ -102,11 +103,7 @@ def main() -> None:
     family = None if args.family == "portable" else args.family
     prepare("yosys")
 
-    def row(*cells: str) -> None:
-        print("|", " | ".join(cells), "|", flush=True)
-
-    row("Design", "Link 2", "Link 3")
-    row("---", "---", "---")
+    header("Design", "Link 2", "Link 3")
     if "neurons" in args.parts:
         for threshold in (1, 2, 3, 6, 100, 512, 1022, 1024):
             row(f"{threshold} of 1,024", *ours(neuron(threshold, 1024), family, args.limit, 2))

@@ -58,6 +58,11 @@ def packed(rows: Bits) -> Bits:
     return np.packbits(rows, bitorder="little").reshape(*rows.shape[:-1], size)
 
 
+def as_numbers(rows: Bits) -> list[int]:
+    """Each row as one number, with its first bit the lowest."""
+    return [int.from_bytes(word.tobytes(), "little") for word in np.packbits(rows, axis=1, bitorder="little")]
+
+
 def not_bits(array: NDArray[Any]) -> InputError:
     at = [int(index) for index in np.unravel_index(((array != 0) & (array != 1)).argmax(), array.shape)]
     return InputError(f"rows must hold only 0 and 1, not {shown(array.item(*at))} at {at}")

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import Bits, all_patterns
+from .arrays import all_patterns, as_numbers
 from .bitsets import members, rows_with_input_on
 from .compilers.integer_program import least_total
 from .compilers.threshold import Gate, single_neuron
@@ -115,7 +115,7 @@ def explain(design: Design, **options: Any) -> Explanation:
     )
     explained = []
     for output, values, care in zip(network.outputs, answers.T, cares.T, strict=True):
-        on, off = _row_set(values & care), _row_set(care & ~values)
+        on, off = as_numbers(np.stack([values & care, care & ~values]))
         classic: Gate | Obstacle
         signed: Gate | Obstacle
         if gate := single_neuron(count, on, off, weighted=True):
@@ -125,10 +125,6 @@ def explain(design: Design, **options: Any) -> Explanation:
             signed = classic = _obstacle(count, on, off, signed=True)
         explained.append(OutputExplanation(output, network.inputs, on, off, classic, signed))
     return Explanation(tuple(explained))
-
-
-def _row_set(bits: Bits) -> int:
-    return int.from_bytes(np.packbits(bits, bitorder="little").tobytes(), "little")
 
 
 def _obstacle(count: int, on: int, off: int, *, signed: bool) -> Obstacle:

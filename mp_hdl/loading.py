@@ -53,9 +53,7 @@ def load(design: Design, **options: Any) -> Network:
         if chosen.method == "dnf" or chosen.max_fanin or chosen.max_weight:
             from .compilers.recompiling import conforming
 
-            # A Python object may have been compiled earlier, under other options.
-            is_new = isinstance(design, str | os.PathLike) and not PYTHON_OBJECT.fullmatch(os.fspath(design))
-            network = conforming(network, chosen, is_new=is_new)
+            network = conforming(network, chosen)
         return pipelined(network, chosen.stages) if chosen.stages else network
 
 

@@ -98,7 +98,7 @@ class Source:
     `logic()` is the source translated word for word, with the network's ports and a latency and interval
     of 1. `dont_care()` has the same ports, and each output is 1 where the source leaves that output open.
     `depth` is the depth of the compiled logic, where feedback hides it. `encode` turns an array of a
-    trained model's own inputs into rows of input bits.
+    trained model's own inputs into rows of input bits. `by_dnf` marks the textbook construction.
     """
 
     kind: str
@@ -106,6 +106,7 @@ class Source:
     dont_care: Callable[[], Network] | None = None
     depth: int | None = None
     encode: Callable[[Any], Any] | None = None
+    by_dnf: bool = False
 
 
 @dataclass(frozen=True, repr=False)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from os import PathLike as OsPathLike
 from typing import Any
 
-from .arrays import Bits, as_bits
+from .arrays import Bits, as_bits, as_numbers
 from .drawing.waveform import waveform_svg, waveform_text
 from .errors import InputError, shown, suggestion
 from .files import PathLike, write_text
@@ -33,7 +33,7 @@ class Simulation:
         waves = {wave.name: wave for wave in self._port_waves()}
         if port not in waves:
             raise InputError(f"there is no port {shown(port)}{suggestion(port, waves)}")
-        return [sum(bit << place for place, bit in enumerate(row)) for row in waves[port].bits.tolist()]
+        return as_numbers(waves[port].bits)
 
     def waveform(self, width: int = 100) -> str:
         return waveform_text(self._waves(), self._axis, width)

@@ -10,13 +10,19 @@ from .table import MAX_INPUTS, Table
 from .timing import retime
 
 
-def check_dnf_size(inputs: int) -> None:
+def dnf_of(network: Network, options: Options) -> Network:
+    """The construction for the truth table of a network that keeps no state."""
+    _check_size(len(network.inputs))
+    return dnf_network(Table.of(network), options)
+
+
+def _check_size(inputs: int) -> None:
     check_limit("with --method dnf, which lists every row, the number of inputs", inputs, MAX_INPUTS)
 
 
 def dnf_network(table: Table, options: Options) -> Network:
     count = len(table.inputs)
-    check_dnf_size(count)
+    _check_size(count)
     if options.max_fanin:
         raise InputError("--method dnf fixes each neuron's fan-in, so it cannot take --max-fanin")
     net = Builder(table.name, table.inputs)

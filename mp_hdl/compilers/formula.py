@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from ..builder import Builder
 from ..network import Network, Source
 from .choice import smallest
-from .dnf import check_dnf_size, dnf_network
+from .dnf import dnf_of
 from .options import Options
 from .table import Table
 from .timing import pruned
@@ -38,12 +38,11 @@ class Formula:
 def compile_formulas(inputs: Sequence[str], outputs: Mapping[str, Formula], options: Options) -> Network:
     logic = _Translator(inputs).logic(outputs)
     if options.method == "dnf":
-        check_dnf_size(len(inputs))
-        network = dnf_network(Table.of(logic), options)
+        network = dnf_of(logic, options)
     else:
         as_table = two_level_logics(Table.of(logic), options) if len(inputs) <= _MOST_INPUTS_AS_TABLE else ()
         network = smallest([logic, *as_table], options)
-    return replace(network, source=Source("expression", lambda: logic))
+    return replace(network, source=Source("expression", lambda: logic, by_dnf=options.method == "dnf"))
 
 
 class _Translator:

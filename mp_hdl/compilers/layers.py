@@ -43,7 +43,11 @@ def compile_layers(
     _check_size(layers, input_bits)
     with step("Compiling the layers"):
         logic = _logic(name, layers, input_bits)
-        _check_bounds(logic, options)
+        if excess := options.exceeded_by(logic.neurons.values()):
+            flag, bound, needed = excess
+            raise InputError(
+                f"trained neurons are not split, so {flag} must be at least {needed}, not {bound}"
+            )
         return timed(
             replace(logic, source=Source("trained model", lambda: logic, encode=encode)), options.timing
         )
@@ -100,12 +104,3 @@ def _check_size(layers: Sequence[Layer], bits: int) -> None:
         connections += int(np.count_nonzero(layer.weights)) * bits_before * bits
     check_limit("the number of neurons", neurons, MAX_NEURONS)
     check_limit("the number of connections", connections, MAX_CONNECTIONS)
-
-
-def _check_bounds(logic: Network, options: Options) -> None:
-    for option in ("max_fanin", "max_weight"):
-        if (bound := getattr(options, option)) and (needed := logic.info()[option]) > bound:
-            flag = f"--{option.replace('_', '-')}"
-            raise InputError(
-                f"trained neurons are not split, so {flag} must be at least {needed}, not {bound}"
-            )

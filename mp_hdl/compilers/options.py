@@ -1,12 +1,19 @@
 """The options that every design may be loaded with."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..errors import InputError, shown
-from ..network import Network
+from ..network import NeuronSpec
 
 CHOICES = {"timing": ("strict", "cycle"), "method": ("auto", "dnf"), "missing": ("error", "0", "dont-care")}
+
+
+class Excess(NamedTuple):
+    flag: str
+    bound: int
+    needed: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,9 +50,14 @@ class Options:
             if value is not None and (not isinstance(value, int) or value < least):
                 raise InputError(f"{name} must be an integer of at least {least}, not {shown(value)}")
 
-    def exceeded_by(self, network: Network) -> str | None:
-        """The first bound that the network is past, as in `--max-fanin 4`."""
-        for name in ("max_fanin", "max_weight"):
-            if (bound := getattr(self, name)) and network.info()[name] > bound:
-                return f"--{name.replace('_', '-')} {bound}"
+    def exceeded_by(self, neurons: Collection[NeuronSpec]) -> Excess | None:
+        """The first bound that any of the neurons is past."""
+        fanins = (len(spec.sources) for spec in neurons)
+        weights = (abs(weight) for spec in neurons for weight in spec.weights.values())
+        for flag, bound, sizes in (
+            ("--max-fanin", self.max_fanin, fanins),
+            ("--max-weight", self.max_weight, weights),
+        ):
+            if bound and (needed := max(sizes, default=0)) > bound:
+                return Excess(flag, bound, needed)
         return None

@@ -6,23 +6,20 @@ from functools import partial
 from ..errors import InputError
 from ..network import Network, Source
 from .choice import smallest
-from .dnf import check_dnf_size, dnf_network
+from .dnf import dnf_of
 from .options import Options
-from .table import Table
 from .timing import as_logic
 
-_MADE_BY_DNF = ("table", "expression")
 
-
-def conforming(network: Network, options: Options, *, is_new: bool) -> Network:
-    """The network, or one with its answers that follows `method`, `max_fanin` and `max_weight`.
-
-    `is_new` says that whatever compiled it had these same options.
-    """
-    by_dnf = options.method == "dnf" and not (
-        is_new and network.source and network.source.kind in _MADE_BY_DNF
-    )
-    if not (unmet := "--method dnf" if by_dnf else options.exceeded_by(network)):
+def conforming(network: Network, options: Options) -> Network:
+    """The network, or one with its answers that follows `method`, `max_fanin` and `max_weight`."""
+    by_dnf = options.method == "dnf"
+    source = network.source or Source("given network", partial(as_logic, network))
+    if by_dnf and not source.by_dnf:
+        unmet = "--method dnf"
+    elif excess := options.exceeded_by(network.neurons.values()):
+        unmet = f"{excess.flag} {excess.bound}"
+    else:
         return network
     network.require_latency()
     if network.has_memory:
@@ -32,7 +29,5 @@ def conforming(network: Network, options: Options, *, is_new: bool) -> Network:
         timing=options.timing or ("strict" if network.strict else "cycle"),
         weighted=options.weighted or not network.classic,
     )
-    if by_dnf:
-        check_dnf_size(len(network.inputs))
-    made = dnf_network(Table.of(network), options) if by_dnf else smallest([network], options)
-    return replace(made, source=network.source or Source("given network", partial(as_logic, network)))
+    made = dnf_of(network, options) if by_dnf else smallest([network], options)
+    return replace(made, source=replace(source, by_dnf=by_dnf))

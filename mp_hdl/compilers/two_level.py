@@ -32,23 +32,15 @@ def compile_table(table: Table, options: Options) -> Network:
             network = dnf_network(table, options)
         else:
             network = smallest(two_level_logics(table, options), options)
-    return replace(network, source=table.source())
+    return replace(network, source=replace(table.source(), by_dnf=options.method == "dnf"))
 
 
 def two_level_logics(table: Table, options: Options) -> Iterator[Network]:
     """Logic for each promising way to choose which outputs are an OR of on cubes, or a NOR of off cubes."""
     singles = {name: _single(table, column, options) for name, column in table.columns.items()}
-    longest = max(
-        (len(cubes) for column in table.columns.values() for cubes in column.cubes.values()), default=0
-    )
-    if longest > _LONG and len(table.inputs) <= MAX_INPUTS and not all(singles.values()):
-        values, covers = _quick_covers(table, singles)
-        if decided := _decision_logic(table, singles, sum(map(len, covers)) // _CUBES_PER_DECISION):
-            yield decided
-            return
-        if longest > _VERY_LONG:
-            yield _cube_logic(table, singles, values, covers)
-            return
+    if long_logic := _long_table_logic(table, singles):
+        yield long_logic
+        return
     phases = {name: _phases(table, table.columns[name]) for name, single in singles.items() if not single}
     alone = {
         name: {value: minimise([function])[0] for value, function in functions.items()}
@@ -77,25 +69,26 @@ def _cube_logic(table: Table, singles: Singles, values: dict[str, str], covers: 
     return made.build()
 
 
-def _quick_covers(table: Table, singles: Singles) -> tuple[dict[str, str], list[list[Cube]]]:
-    count, values, covers = len(table.inputs), {}, []
-    for name in (name for name, single in singles.items() if not single):
-        on, off = table.rows(table.columns[name], range(count))
+def _long_table_logic(table: Table, singles: Singles) -> Network | None:
+    """Decisions where they are few, or quick covers where cubes are too many to minimise; otherwise None."""
+    count = len(table.inputs)
+    longest = max(
+        (len(cubes) for column in table.columns.values() for cubes in column.cubes.values()), default=0
+    )
+    if longest <= _LONG or count > MAX_INPUTS or all(singles.values()):
+        return None
+    from .decisions import DecisionDiagram
+
+    rows = {name: table.rows(table.columns[name], range(count)) for name, one in singles.items() if not one}
+    values, covers = {}, []
+    for name, (on, off) in rows.items():
         left_open = all_rows(count) ^ on ^ off
         phases = {ON: cubes_of(on, count, left_open), OFF: cubes_of(off, count, left_open)}
         values[name] = min(phases, key=lambda value: len(phases[value]))
         covers.append(phases[values[name]])
-    return values, covers
-
-
-def _decision_logic(table: Table, singles: Singles, most: int) -> Network | None:
-    """Logic from a decision diagram, unless that takes more than `most` decisions."""
-    from .decisions import DecisionDiagram
-
-    count = len(table.inputs)
-    on = {name: table.rows(table.columns[name], range(count))[0] for name, one in singles.items() if not one}
-    if len(diagram := DecisionDiagram(on, count)) > most:
-        return None
+    diagram = DecisionDiagram({name: on for name, (on, _) in rows.items()}, count)
+    if _CUBES_PER_DECISION * len(diagram) > sum(map(len, covers)):
+        return _cube_logic(table, singles, values, covers) if longest > _VERY_LONG else None
     made = CubeLogic(table)
     signals = diagram.add_to(made)
     for name, single in singles.items():

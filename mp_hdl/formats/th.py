@@ -21,11 +21,7 @@ _INTEGER = re.compile(r"[-+]?[0-9]{1,30}")
 def load(path: Path, options: Options) -> Network:
     """The file's own neurons, unless they are past --max-fanin or --max-weight."""
     netlist = read(path)
-    fits = all(
-        len(spec.sources) <= (options.max_fanin or len(spec.sources))
-        and all(abs(weight) <= (options.max_weight or abs(weight)) for weight in spec.weighted.values())
-        for spec in netlist.gates.values()
-    )
+    fits = not options.exceeded_by(netlist.gates.values())
     return netlist.compiled("threshold network", replace(options, weighted=True), keep_gates=fits)
 
 

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-import numpy as np
 from amaranth.hdl import ClockDomain, Module
 from amaranth.sim import Simulator
 
-from ..arrays import Bits
+from ..arrays import Bits, as_numbers
 from ..memory import collector_paused
 from ..names import rtl_names
 from ..network import Network
@@ -57,11 +56,10 @@ class AmaranthEngine(EdgeEngine):
         state, edges, probes, seen = self._job
         for register, value in zip(self._rtl.registers, state, strict=True):
             ctx.set(register, value)
-        for edge, inputs in enumerate(edges):
-            for port, columns in self._inputs:
-                ctx.set(
-                    port, int.from_bytes(np.packbits(inputs[columns], bitorder="little").tobytes(), "little")
-                )
+        inputs = [(port, as_numbers(edges[:, columns])) for port, columns in self._inputs]
+        for edge in range(len(edges)):
+            for port, values in inputs:
+                ctx.set(port, values[edge])
             ctx.set(self._domain.clk, 1)
             ctx.set(self._domain.clk, 0)
             seen[edge] = [ctx.get(probe) for probe in probes]
