@@ -13,10 +13,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ..errors import InputError
-from ..ir.hardware_options import HardwareOptions
 from ..ir.layers import Dense
 from ..ir.model import Model
-from ..ir.network import Network
 from ..ir.target import Target
 from ..limits import MAX_STAGES, MAX_TICKS_PER_SAMPLE, check_limit
 from .blocks import Block, Core, FoldedLayer
@@ -46,20 +44,6 @@ class _Chain(NamedTuple):
     price: float
     per_beat: int
     forms: list[LayerForm]
-
-
-def model_to_fold(network: Network, options: HardwareOptions) -> Model | None:
-    """The network's model, if its hardware is a dataflow and not one network of neurons."""
-    model = network.source
-    if not isinstance(model, Model):
-        if options.interval:
-            raise InputError(f"--interval folds trained models, but {network.name} is not one")
-        return None
-    if model.is_dense and not options.interval:
-        return None
-    if options.plain:
-        raise InputError("--plain writes each neuron by itself, so it cannot go with folding or convolutions")
-    return model
 
 
 def folded(model: Model, target: Target, interval: int | None = None) -> Dataflow:

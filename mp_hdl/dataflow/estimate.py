@@ -22,6 +22,8 @@ from .products import Digit, adder_tree
 from .scan import Scan
 from .tables import accumulator_bits, linear_ranks
 
+DUAL_LUTS = "dual LUTs"  # The one style of memory that is written as cells, and not left to synthesis.
+
 _accumulator_bits = lru_cache(256)(accumulator_bits)
 
 
@@ -54,6 +56,9 @@ class Estimator:
     def rom(self, depth: int, width: int) -> Storage:
         """In logic, equal columns are shared, and a shallow ROM has few different ones."""
         columns = min(width, (1 << min(depth, 32)) - 2)
+        dual_lut = self.target.resources.dual_lut
+        if dual_lut and depth <= dual_lut.rows:
+            return self._cheaper(depth, width, Storage(DUAL_LUTS, Cost(math.ceil(columns / 2))))
         luts = depth / self.target.resources.rom_rows
         return self._cheaper(depth, width, Storage("logic", Cost(columns * max(luts, 1))))
 

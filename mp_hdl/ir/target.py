@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from math import inf
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
+    from amaranth.hdl import Instance, Signal, Value
+
     from ..counting.compressors import Compressor
     from ..targets.common.form import Form
 
@@ -26,6 +28,13 @@ class Fabric(NamedTuple):
     dual_luts: bool = False  # Whether its LUTs and chains are as `counting/packing.py` describes them.
 
 
+class DualLut(NamedTuple):
+    """A LUT that holds two columns of a ROM of at most `rows`. Synthesis would give each column its own."""
+
+    rows: int
+    cell: Callable[[Value, Sequence[int], Sequence[Signal]], Instance]  # Of an address, columns and outputs.
+
+
 class Resources(NamedTuple):
     """A family's memories, and what the parts of a folded model take. The defaults are the iCE40's."""
 
@@ -35,6 +44,7 @@ class Resources(NamedTuple):
     ram_price: float = 40  # The logic cells that a block RAM is worth.
     lut_ram_rows: int = 0  # 0 where LUTs cannot be RAM.
     rom_rows: float = 10  # The bits of a ROM that a cell holds, with its share of the multiplexers.
+    dual_lut: DualLut | None = None
     flip_flops_take_cells: bool = True
     triple_luts: int = 4  # To add three products with stored weights.
     cells_per_bit: float = 1.4  # To add up many bits.

@@ -16,7 +16,7 @@ from ..boolean.truth_tables import all_rows
 from ..counting.graph import AdderGraph
 from ..counting.luts import lut_table
 from ..counting.packing import SHARED_INPUTS, Packing, PackingStage
-from ..ir.target import RAM_18K, Fabric, FlipFlopCell, Resources, Target
+from ..ir.target import RAM_18K, DualLut, Fabric, FlipFlopCell, Resources, Target
 from .common.form import Form
 from .common.wires import Wires
 
@@ -137,6 +137,13 @@ class XilinxForm(Form):
         return table ^ all_rows(len(pins)) if is_negated(literal) else table
 
 
+def _two_rom_columns(address: Value, columns: Sequence[int], outputs: Sequence[Signal]) -> Instance:
+    pins = [*address, *[_ZERO] * (SHARED_INPUTS - len(address)), _ONE]
+    ports = {f"i_I{index}": pin for index, pin in enumerate(pins)}
+    init = Const(columns[0] << (1 << SHARED_INPUTS) | columns[1], 1 << len(pins))
+    return Instance("LUT6_2", p_INIT=init, **ports, o_O6=outputs[0], o_O5=outputs[1])
+
+
 def _is_7_series(platform: Any) -> bool:
     return isinstance(platform, XilinxPlatform) and platform.family == "series7"
 
@@ -161,6 +168,7 @@ TARGET = Target(
         ram_price=30,
         lut_ram_rows=64,
         rom_rows=64,
+        dual_lut=DualLut(1 << SHARED_INPUTS, _two_rom_columns),
         flip_flops_take_cells=False,
         triple_luts=2,
         cells_per_bit=0.7,

@@ -9,7 +9,8 @@ from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
 from ...dataflow.blocks import Argmax
 from ...dataflow.tables import linear_ranks, rank_table
 from ..words import chunks, concatenate
-from .parts import BlockComponent, LoopCounter, delayed, lanes_of, lookup, number_rom
+from .memories import number_rom
+from .parts import BlockComponent, LoopCounter, delayed, lanes_of, lookup
 
 
 class ArgmaxComponent(BlockComponent[Argmax]):

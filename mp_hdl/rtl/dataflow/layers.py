@@ -14,7 +14,8 @@ from ..emitter import emit
 from ..printing import PUBLIC
 from ..words import concatenate
 from .count import Count
-from .parts import BlockComponent, LoopCounter, delayed, lanes_of, lookup, number_rom, packed, rom
+from .memories import number_rom, rom
+from .parts import BlockComponent, LoopCounter, delayed, lanes_of, lookup, packed
 
 
 class FoldedLayerComponent(BlockComponent[FoldedLayer]):

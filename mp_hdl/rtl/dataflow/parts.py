@@ -1,23 +1,18 @@
 # amaranth: UnusedElaboratable=no
-"""What the blocks are made of: stream ports, counters, delays, tables and memories."""
+"""What the blocks are made of: stream ports, counters, delays and small tables."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import Any, Generic, TypeVar
 
-import numpy as np
 from amaranth.hdl import Const, EnableInserter, Module, Signal, Value
-from amaranth.lib import memory, stream, wiring
+from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..._support.arrays import Bits
 from ...dataflow.blocks import Block
 from ...dataflow.estimate import Estimator
-from ...ir.number_format import Integers
 from ..words import concatenate
-
-_MEMORY_BITS = 144  # A wide memory is cut into slices, each of which fills the block RAMs of any family.
 
 B = TypeVar("B", bound=Block)
 
@@ -109,66 +104,3 @@ def selected(value: Value, lanes: Iterable[int], bits: int) -> Value:
     """These lanes of a value, as few slices."""
     runs = [list(run) for _, run in groupby(enumerate(map(int, lanes)), lambda pair: pair[1] - pair[0])]
     return concatenate([value[run[0][1] * bits : (run[-1][1] + 1) * bits] for run in runs])
-
-
-def ram(
-    m: Module,
-    name: str,
-    depth: int,
-    style: str,
-    *,
-    write: tuple[Value, Value, Value],
-    read: tuple[Value, Value],
-) -> Value:
-    """`write` is an enable, an address and the data; `read` is an enable and an address.
-
-    The data comes a tick later. What is read from an address while it is written must go unused.
-    """
-    enable, address, data = write
-    attrs = {"ram_style": style, "no_rw_check": 1}
-    m.submodules[name] = storage = memory.Memory(shape=len(data), depth=depth, init=[], attrs=attrs)
-    writer = storage.write_port()
-    reader = storage.read_port()
-    m.d.comb += [writer.en.eq(enable), writer.addr.eq(address), writer.data.eq(data)]
-    m.d.comb += [reader.en.eq(read[0]), reader.addr.eq(read[1])]
-    return reader.data
-
-
-def number_rom(
-    m: Module, name: str, table: Integers, bits: int, address: Value, estimator: Estimator
-) -> list[Value]:
-    """A `rom` of `[rows, words]` numbers, each kept modulo `2**bits`."""
-    digits = (table[..., np.newaxis] >> np.arange(bits) & 1).astype(np.uint8)
-    return rom(m, name, digits.reshape(len(table), -1), bits, address, estimator)
-
-
-def rom(m: Module, name: str, table: Bits, bits: int, address: Value, estimator: Estimator) -> list[Value]:
-    """The row of `table` at `address`, a tick later, as words of `bits`.
-
-    A constant column is not stored, and equal columns are stored once.
-    """
-    style = estimator.rom(*table.shape).style
-    places = {bytes(len(table)): -2, bytes([1] * len(table)): -1}
-    numbers = [places.setdefault(column.tobytes(), len(places) - 2) for column in table.T]
-    stored = np.frombuffer(b"".join(list(places)[2:]), np.uint8).reshape(-1, len(table)).T
-    slices: list[Value] = []
-    for start in range(0, stored.shape[1], _MEMORY_BITS):
-        part = stored[:, start : start + _MEMORY_BITS]
-        init = [int.from_bytes(row.tobytes(), "little") for row in np.packbits(part, 1, bitorder="little")]
-        storage = memory.Memory(shape=part.shape[1], depth=len(init), init=init, attrs={"rom_style": style})
-        m.submodules[f"{name}{len(slices)}"] = storage
-        reader = storage.read_port()
-        m.d.comb += reader.addr.eq(address)
-        slices.append(reader.data)
-    slices.append(Const(0b10, 2))  # Where the numbers -2 and -1 point.
-
-    def word(columns: Sequence[int]) -> Value:
-        by_slice = groupby(columns, lambda number: number // _MEMORY_BITS)
-        return concatenate(
-            [
-                selected(slices[at], (n + 2 if n < 0 else n % _MEMORY_BITS for n in run), 1)
-                for at, run in by_slice
-            ]
-        )
-
-    return [word(numbers[start : start + bits]) for start in range(0, len(numbers), bits)]

@@ -11,7 +11,8 @@ from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
 from ...dataflow.blocks import LineBuffer, WindowBuffer
 from ...dataflow.scan import Axis
 from ..words import concatenate
-from .parts import BlockComponent, LoopCounter, delayed, lanes_of, lookup, packed, ram
+from .memories import ram
+from .parts import BlockComponent, LoopCounter, delayed, lanes_of, lookup, packed
 
 
 class WindowBufferComponent(BlockComponent[WindowBuffer]):
