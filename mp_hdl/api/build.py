@@ -14,10 +14,9 @@ from .._support.files import PathLike, make_folder, protecting_inputs
 from .._support.resources import temporary_folder
 from ..clocking.module import meet_clock
 from ..dataflow.chain import Dataflow
-from ..dataflow.choice import model_to_fold
 from ..drawing.summary import Lines, aligned, dataflow_lines, network_lines
 from ..errors import Error, InputError, ResourceError, shown
-from ..ir.hardware_options import HardwareOptions
+from ..ir.hardware_options import HardwareOptions, model_to_fold
 from ..ir.network import Network
 from ..ir.options import Options
 from ..ir.rtl_names import module_name

@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..errors import InputError
-from ..ir.hardware_options import HardwareOptions
+from ..ir.hardware_options import HardwareOptions, model_to_fold
 from ..ir.interface import interface_of
 from ..ir.network import Network
 from ..ir.rtl_names import module_name
@@ -66,21 +66,12 @@ def _unclocked_form(
         found = board_named(board)
         options = options.on_board(found.name, found.family)
         return options, dataflow_for_board(network, found, options)
-    if not options.interval and not _has_convolutions(network):
+    if not (model := model_to_fold(network, options)):
         return options, None
-    from ..dataflow.choice import folded, model_to_fold
+    from ..dataflow.choice import folded
     from ..targets import target_named
 
-    model = model_to_fold(network, options)
-    return options, folded(model, target_named(options.family), options.interval) if model else None
-
-
-def _has_convolutions(network: Network) -> bool:
-    if network.source is None or network.source.kind != "trained model":
-        return False
-    from ..ir.model import Model  # It imports NumPy, which `info` on other designs does without.
-
-    return isinstance(network.source, Model) and not network.source.is_dense
+    return options, folded(model, target_named(options.family), options.interval)
 
 
 def described(form: ChosenForm) -> dict[str, Any]:

@@ -10,11 +10,10 @@ from typing import Any
 
 from .._support.progress import log
 from ..clocking.module import meet_clock
-from ..dataflow.choice import model_to_fold
 from ..errors import InputError, located
 from ..formats.verilog.source import VerilogSource
 from ..frontends.netlists import takes_falling_edge
-from ..ir.hardware_options import HardwareOptions
+from ..ir.hardware_options import HardwareOptions, model_to_fold
 from ..ir.interface import Interface
 from ..ir.network import Network
 from ..limits import VERIFY_SECONDS, check_timeout

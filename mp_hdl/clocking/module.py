@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..dataflow.choice import folded, model_to_fold
+from ..dataflow.choice import folded
 from ..errors import InputError
-from ..ir.hardware_options import HardwareOptions
+from ..ir.hardware_options import HardwareOptions, model_to_fold
 from ..ir.network import Network
 from ..rtl.convert import verilog_text
 from ..rtl.hardware import Hardware, hardware_for

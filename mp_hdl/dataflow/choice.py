@@ -79,12 +79,12 @@ def fitted(model: Model, target: Target, room: Room, interval: int | None = None
         return min(tried.values(), key=lambda each: each[0])
 
     least = least_interval(model)
-    slowest = interval or max(min(_products(model), MAX_TICKS_PER_SAMPLE), least)
+    slowest = interval or max(min(products_per_sample(model), MAX_TICKS_PER_SAMPLE), least)
     # Even with constant weights, a product takes more than a quarter of a cell.
     enough = (
         _checked(model, interval)
         if interval
-        else max(least, min(_products(model) // (4 * room.cells), slowest))
+        else max(least, min(products_per_sample(model) // (4 * room.cells), slowest))
     )
     too_fast = enough - 1
     share, best = attempt(enough)
@@ -143,7 +143,7 @@ def _layers(model: Model) -> list[Filter | Pooling]:
     return restated(model)
 
 
-def _products(model: Model) -> int:
+def products_per_sample(model: Model) -> int:
     """For one sample. A pooled value counts as one."""
     return sum(
         layer.scan.positions * (layer.weights.size if isinstance(layer, Filter) else layer.takes.channels)

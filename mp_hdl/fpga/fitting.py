@@ -1,11 +1,10 @@
 """Whether a trained model is folded for a board, and how far."""
 
 from ..dataflow.chain import Dataflow
-from ..dataflow.choice import Room, fitted, folded, model_to_fold
+from ..dataflow.choice import Room, fitted, folded
 from ..dataflow.estimate import unrolled_cells
 from ..errors import InputError
-from ..ir.hardware_options import HardwareOptions
-from ..ir.model import Model
+from ..ir.hardware_options import HardwareOptions, model_to_fold
 from ..ir.network import Network
 from ..targets import target_named
 from ..toolchain.plans import DoesNotFit
@@ -18,8 +17,8 @@ _SMALL_SHARE, _LARGE_SHARE, _LARGE_CELLS = 0.85, 0.6, 20_000
 
 def dataflow_for_board(network: Network, board: Board, options: HardwareOptions) -> Dataflow | None:
     """The fastest form that fits beside the serial link. None is one network of neurons, with no folding."""
-    must_fold, model = model_to_fold(network, options), network.source
-    if not isinstance(model, Model):
+    must_fold, model = model_to_fold(network, options), network.model
+    if model is None:
         return None
     target = target_named(board.family)
     if board.logic_cells is None:  # The chip's size is not known.

@@ -13,6 +13,7 @@ from ..ir.logic import Logic
 from ..ir.network import Network, NeuronSpec
 from ..ir.options import Options
 from ..ir.source import LogicSource
+from ..passes.timing.retiming import timed
 
 
 class WrittenNetlist(NamedTuple):
@@ -57,11 +58,17 @@ class NetlistSource(LogicSource):
 
 class ThresholdNetworkSource(NetlistSource):
     kind = "threshold network"
-    is_neurons = True
+    weighted = True
 
 
-def lower(source: NetlistSource, options: Options) -> list[Logic]:
-    return [source.logic]
+def lower(source: NetlistSource, options: Options) -> list[Logic] | Network:
+    return as_written(source.logic, options) if isinstance(source, ThresholdNetworkSource) else [source.logic]
+
+
+def as_written(logic: Logic, options: Options) -> list[Logic] | Network:
+    """Threshold gates become neurons one for one. If they break an option, they go to the mapper."""
+    logic = logic.swept()
+    return timed(logic, options.timing) if options.keep(logic.gates.values()) else [logic]
 
 
 def takes_falling_edge(network: Network) -> bool:

@@ -9,7 +9,6 @@ from .._support.arrays import Bits
 from .._support.files import PathLike
 from .._support.progress import step
 from ..errors import InputError, ToolError
-from ..ir.model import Model
 from ..ir.network import Network
 from .connection import Connection
 from .protocol import (
@@ -79,17 +78,17 @@ class Session:
         Returns the bits in one of its rows; if it is a folded model, how often to send each bit; and if it
         was pipelined for a clock, how many rows its answers take.
         """
-        identity, model, port = connection.hello(), self._network.source, self._settings[0]
+        identity, model, port = connection.hello(), self._network.model, self._settings[0]
         if (identity.magic, identity.version) != (MAGIC, VERSION):
             raise ToolError(
                 f"{port}: the board's link is version {identity.version}, not {VERSION}; flash it again"
             )
         own = b""
-        if isinstance(model, Model):
+        if model:
             hold = int.from_bytes(identity.fingerprint[-2:], "little")
             if identity.fingerprint == (own := folded_fingerprint(model, hold)):
                 return identity.row_bits, hold, None
-        if not isinstance(model, Model) or model.is_dense:
+        if not self._network.is_convolutional:
             later = int.from_bytes(identity.fingerprint[-3:], "little")
             if identity.fingerprint == pipelined_fingerprint(self._network, later):
                 return identity.row_bits, None, later

@@ -1,10 +1,14 @@
 """The options that shape the hardware around a network."""
 
 from dataclasses import dataclass, fields, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError, shown
+from .network import Network
 from .rates import hertz_of
+
+if TYPE_CHECKING:
+    from .model import Model
 
 _SLOWEST_HZ, _FASTEST_HZ = 1e4, 1e10
 
@@ -77,3 +81,14 @@ class HardwareOptions:
     def given(self) -> list[str]:
         """The names of the options that are in use."""
         return [option.name for option in fields(self) if getattr(self, option.name)]
+
+
+def model_to_fold(network: Network, options: HardwareOptions) -> "Model | None":
+    """The network's model, if its hardware must be a dataflow and not one network of neurons."""
+    if not (options.interval or network.is_convolutional):
+        return None
+    if network.model is None:
+        raise InputError(f"--interval folds trained models, but {network.name} is not one")
+    if options.plain:
+        raise InputError("--plain writes each neuron by itself, so it cannot go with folding or convolutions")
+    return network.model

@@ -56,7 +56,7 @@ class Model(Source):
     """
 
     kind = "trained model"
-    is_neurons = True
+    weighted = True
 
     name: str
     layers: Sequence[Layer]
@@ -67,6 +67,10 @@ class Model(Source):
     output_scaling: Scaling | None = None
     dropped: str | None = None
     encoder: Callable[[ArrayLike, int], Iterator[Bits]] | None = None
+
+    @property
+    def model(self) -> Model:
+        return self
 
     @property
     def is_dense(self) -> bool:

@@ -42,9 +42,9 @@ class ModelNetwork(Network):
         return self._measure() or self.compiled.info()
 
     def info(self) -> Figures:
-        """A model that is not dense has no neurons of its own, and so no figures of them."""
+        """A convolutional model has no neurons of its own, and so no figures of them."""
         ports = {"name": self.name, "inputs": list(self.inputs), "outputs": list(self.outputs)}
-        return ports | (self._figures if self.source.is_dense else {}) | self.source.info()
+        return ports | ({} if self.is_convolutional else self._figures) | self.source.info()
 
     neurons = property(lambda self: self.compiled.neurons)
     declared_latency = property(lambda self: self.compiled.declared_latency)

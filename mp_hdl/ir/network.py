@@ -8,13 +8,16 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .. import limits
 from ..errors import InputError, choices, shown, suggestion
 from ..limits import check_limit
 from . import traversal
 from .source import Source
+
+if TYPE_CHECKING:
+    from .model import Model
 
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 
@@ -135,6 +138,16 @@ class Network:
         from ..drawing.svg import dumps
 
         return dumps(self)
+
+    @property
+    def model(self) -> Model | None:
+        """The trained model that is the network's source, if any."""
+        return self.source.model if self.source else None
+
+    @property
+    def is_convolutional(self) -> bool:
+        """Whether it is a model with convolutions or pooling, which has no form as one network of neurons."""
+        return self.model is not None and not self.model.is_dense
 
     def stages_of(self, neuron: str) -> int:
         return self.fewer_stages.get(neuron, self.stages)

@@ -88,6 +88,10 @@ class Options(ReadOptions):
             option.name: others.pop(option.name) for option in fields(cls) if option.name in others
         }, others
 
+    def keep(self, neurons: Collection[NeuronSpec]) -> bool:
+        """Whether neurons that the user wrote may stay as they are."""
+        return self.method != "dnf" and not self.exceeded_by(neurons)
+
     def exceeded_by(self, neurons: Collection[NeuronSpec]) -> Excess | None:
         """The first bound that any of the neurons is past."""
         fanins = (len(spec.sources) for spec in neurons)

@@ -10,23 +10,23 @@ from typing import TYPE_CHECKING, Any
 from .mistakes import likely_mistakes
 
 if TYPE_CHECKING:
+    from .model import Model
     from .network import Network
 
 
 class Source:
     """Each kind of source has an evaluator that shares no code with its compiler."""
 
-    kind: str
-    # Whether the source is already made of threshold gates. Those are kept, unless they break a bound.
-    is_neurons = False
-    # Whether the user wrote negative weights. The compiler may then use them, as with `--weighted`.
-    has_negative_weights = False
-    # Whether its front end gives a network in the timing that was asked for, which is then kept.
-    times_itself = False
-    # Whether its network has counters in the place of long shift registers.
-    counted: bool = False
+    kind: str  # What messages call it.
+    # Whether it is compiled as with `--weighted`, because the user gave weights that may be negative.
+    weighted = False
     # Whether the input `last` ends a packet, and no answer depends on another packet than its own.
     packets = False
+
+    @property
+    def model(self) -> Model | None:
+        """The source, if it is a trained model. Unlike `isinstance`, this needs no import of NumPy."""
+        return None
 
     def remarks(self) -> Sequence[str]:
         """Sentences about what is allowed, but is likely to be a mistake."""

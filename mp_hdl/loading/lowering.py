@@ -9,6 +9,7 @@ from .._support.gc import collector_paused
 from .._support.progress import log
 from ..errors import InputError
 from ..ir import traversal
+from ..ir.interface import LAST
 from ..ir.logic import Logic
 from ..ir.network import Network
 from ..ir.options import Options
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from ..ir.model import Model
 
 # The module that has `lower` for each kind of source. It is imported on use, so that commands start quickly.
+# `lower` gives either drafts of `Logic` for the mapper, or a `Network` in the timing that was asked for.
 _FRONT_ENDS = {
     "table": "tables.two_level",
     "expression": "expressions.compiler",
@@ -30,27 +32,69 @@ _FRONT_ENDS = {
     "regex": "automata.matchers",
     "trained model": "trained.layers",
 }
-_WITHOUT_FLIP_FLOPS = ("expression", "state machine", "regex")
 _MANY_CONNECTIONS = 20_000
 
 
 def lower(source: Source, options: Options) -> Network:
-    """The source's network. A trained model's neurons wait until they are needed."""
-    if source.kind != "trained model":
-        given = source.network.source if isinstance(source, GivenNetwork) else None
-        if given and given.kind == "trained model" and (options.answer or options.input_type):
-            raise InputError(
-                "answer and input_type apply as a model is read; give them to load with its file"
-            )
-        return _lowered(source, options)
+    """The source's network. An option that it cannot meet is an error."""
+    if isinstance(source, GivenNetwork):
+        network = _from_network(source, options)
+    elif source.model:
+        network = _from_model(source.model, options)
+    else:
+        network = _from_source(source, options)
+    if options.packets and LAST not in network.inputs:
+        raise InputError(f"--packets is for regular expressions, but {network.name} is a {source.kind}")
+    return network
+
+
+@collector_paused()
+def _from_source(source: Source, options: Options) -> Network:
+    """The front end, the mapper, the registers, and then the pipeline stages."""
+    options = replace(options, weighted=options.weighted or source.weighted)
+    lowered = import_module(f"..frontends.{_FRONT_ENDS[source.kind]}", __package__).lower(source, options)
+    if isinstance(lowered, Network):
+        # A front end attaches a source of its own if the options change the ports.
+        source = lowered.source or source
+        network = _conforming(lowered, options)
+    else:
+        network = _mapped(lowered, options)
+    # A netlist's reader has already cut its flip-flops, so any state that is left is the compiler's.
+    if options.cut_state and network.has_memory:
+        raise InputError(
+            f"--cut-state needs flip-flops, and the compiler chooses those of this {source.kind}; "
+            "export it to a .blif file, and cut that"
+        )
+    return replace(_finished(network, options), source=source)
+
+
+@collector_paused()
+def _from_network(source: GivenNetwork, options: Options) -> Network:
+    """A finished network is changed only as far as the options need."""
+    given = source.network
+    if options == Options():
+        return given
+    if given.model and (options.answer or options.input_type):
+        raise InputError("answer and input_type apply as a model is read; give them to load with its file")
+    if options.cut_state and given.has_memory:
+        from ..frontends.netlists import ThresholdNetworkSource
+
+        return _from_source(ThresholdNetworkSource.of(unrolled(given).with_state_cut()), options)
+    network = _finished(_conforming(retime(given, options.timing), options), options)
+    # Padding unequal paths changes the answers, so there is then nothing to check them against.
+    if network is given or (options.timing == "strict" and given.has_unequal_paths):
+        return network
+    return replace(network, source=given.source or source)
+
+
+def _from_model(model: "Model", options: Options) -> Network:
+    """The neurons wait until they are needed, unless an option may turn out not to be met."""
     from ..frontends.trained.layers import size_of
-    from ..ir.model import Model
     from ..ir.model_network import ModelNetwork
 
-    assert isinstance(source, Model)
-    if options.remaps or options.packets:  # An option that cannot be met is an error of loading.
-        return _with_neurons(source, options)
-    return ModelNetwork(source, partial(_with_neurons, source, options), partial(size_of, source, options))
+    if options.remaps:
+        return _with_neurons(model, options)
+    return ModelNetwork(model, partial(_with_neurons, model, options), partial(size_of, model, options))
 
 
 def _with_neurons(model: "Model", options: Options) -> Network:
@@ -60,62 +104,14 @@ def _with_neurons(model: "Model", options: Options) -> Network:
     if size and size["connections"] > _MANY_CONNECTIONS:
         counts = f"{size['neurons']:,} neurons with {size['connections']:,} connections"
         log.info("%s has %s. Hardware of that size can take minutes.", model.name, counts)
-    return _lowered(model, options)
+    return _from_source(model, options)
 
 
-@collector_paused()
-def _lowered(source: Source, options: Options) -> Network:
-    """The front end, the mapper, the registers, and then the pipeline stages."""
-    if isinstance(source, GivenNetwork) and options == Options():
-        return source.network
-    if options.cut_state and isinstance(source, GivenNetwork) and source.network.has_memory:
-        source = _with_state_cut(source.network)
-    if source.has_negative_weights:
-        options = replace(options, weighted=True)
-    network = _compiled(source, options)
-    if options.cut_state and source.kind in _WITHOUT_FLIP_FLOPS and network.has_memory:
-        raise InputError(
-            f"--cut-state needs flip-flops, and the compiler chooses those of this {source.kind}; "
-            "export it to a .blif file, and cut that"
-        )
+def _finished(network: Network, options: Options) -> Network:
+    """The network in its pipeline stages, if it meets the bound on its depth."""
     if options.max_depth and (depth := _depth(network)) > options.max_depth:
         raise InputError(f"--max-depth {options.max_depth} was not met: the least depth reached is {depth}")
-    if options.packets and "last" not in network.inputs:
-        raise InputError(f"--packets is for regular expressions, but {network.name} is a {source.kind}")
-    if options.stages:
-        network = pipelined(network, options.stages)
-    if not isinstance(source, GivenNetwork):
-        # A front end may have attached the source itself, with the options that change its ports.
-        return replace(network, source=network.source if source.times_itself else source)
-    given = source.network
-    # Padding unequal paths changes the answers, so there is then nothing to check them against.
-    if network is given or (options.timing == "strict" and given.has_unequal_paths):
-        return network
-    return replace(network, source=given.source or source)
-
-
-def _with_state_cut(network: Network) -> Source:
-    """A network as a netlist, whose flip-flops are the neurons that last from one sample to the next."""
-    from ..frontends.netlists import ThresholdNetworkSource
-
-    return ThresholdNetworkSource.of(unrolled(network).with_state_cut())
-
-
-def _compiled(source: Source, options: Options) -> Network:
-    drafts: list[Logic] | Network
-    if isinstance(source, GivenNetwork):
-        drafts = source.network
-    else:
-        drafts = import_module(f"..frontends.{_FRONT_ENDS[source.kind]}", __package__).lower(source, options)
-    if isinstance(drafts, Network):
-        network = _conforming(drafts if source.times_itself else retime(drafts, options.timing), options)
-        return _within_depth(network, options)
-    if not source.is_neurons:
-        return _mapped(drafts, options)
-    logic = drafts[0].swept()
-    if options.method == "dnf" or options.exceeded_by(logic.gates.values()):
-        return _mapped([logic], replace(options, weighted=True))
-    return _within_depth(timed(logic, options.timing), replace(options, weighted=True))
+    return pipelined(network, options.stages) if options.stages else network
 
 
 def _conforming(network: Network, options: Options) -> Network:
@@ -125,7 +121,7 @@ def _conforming(network: Network, options: Options) -> Network:
     elif excess := options.exceeded_by(network.neurons.values()):
         unmet = f"{excess.flag} {excess.bound}"
     else:
-        return network
+        return _within_depth(network, options)
     if network.has_memory:
         raise _keeps_state(network.name, unmet)
     return _mapped_again(network, options)
@@ -133,11 +129,9 @@ def _conforming(network: Network, options: Options) -> Network:
 
 def _within_depth(network: Network, options: Options) -> Network:
     """The network; or if it is too deep, the shallower of it and what the mapper makes of it."""
-    if not options.max_depth or _depth(network) <= options.max_depth:
+    if not options.max_depth or _depth(network) <= options.max_depth or network.reads_ahead:
         return network
-    if network.reads_ahead or options.method == "dnf":
-        return network
-    return min(network, replace(_mapped_again(network, options), source=network.source), key=_depth)
+    return min(network, _mapped_again(network, options), key=_depth)
 
 
 def _depth(network: Network) -> int:

@@ -9,9 +9,9 @@ from .._support.gc import collector_paused
 from .._support.progress import step
 from ..counting import Plan, plan
 from ..dataflow.chain import Dataflow
-from ..dataflow.choice import folded, model_to_fold
+from ..dataflow.choice import folded
 from ..errors import InputError
-from ..ir.hardware_options import HardwareOptions
+from ..ir.hardware_options import HardwareOptions, model_to_fold
 from ..ir.interface import Interface, interface_of
 from ..ir.network import Network
 from ..ir.rtl_names import module_name

@@ -55,7 +55,7 @@ class Simulator:
         self._recycler = Recycler()
         self._work_left = _START_UP_WORK if engine is None else None
         if isinstance(self.network, ModelNetwork) and (
-            engine is None or (engine == "fast" and not self.network.source.is_dense)
+            engine is None or (engine == "fast" and self.network.is_convolutional)
         ):
             self.engine, self._work_left = "arrays", None
         elif engine == "board":

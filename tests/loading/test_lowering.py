@@ -43,3 +43,8 @@ def test_a_table_from_a_python_file_gets_the_textbook_construction(tmp_path, nam
     (tmp_path / "t.py").write_text(text)
     network = load(f"{tmp_path / 't.py'}:{name}", method="dnf")
     assert (len(network.neurons), network.latency) == (7, 3)
+
+
+def test_a_matcher_that_is_compiled_again_is_still_proved_against_its_pattern():
+    source_link = verify("regex:[a-c]", method="dnf").links[0]
+    assert (source_link.claim, source_link.verdict) == ("source = network", "proved")

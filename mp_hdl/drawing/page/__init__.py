@@ -12,7 +12,6 @@ import jinja2
 from ..._support.arrays import Bits
 from ...frontends.automata.sources import MachineSource
 from ...ir.interface import Interface
-from ...ir.model import Model
 from ...ir.network import Network
 from ..diagram import diagram_of
 from ..dot import diagram_dot
@@ -41,8 +40,8 @@ _SCRIPTS = (
 
 
 def runs_live(network: Network) -> bool:
-    if isinstance(network.source, Model) and not network.source.is_dense:
-        return False  # A convolution is no single network of neurons.
+    if network.is_convolutional:
+        return False
     info = network.info()
     few_ports = len(network.inputs) + len(network.outputs) <= _MOST_LIVE_PORT_BITS
     return few_ports and all(info[key] <= most for key, most in _LIVE_LIMITS.items())
@@ -89,7 +88,7 @@ def _live_parts(network: Network, example: Bits) -> dict[str, Any]:
 
 def _layers(network: Network) -> str | None:
     """A large design's diagram. A trained model has none, since that would make all its neurons."""
-    if isinstance(network.source, Model) or network.connections > _MOST_DRAWN_CONNECTIONS:
+    if network.model or network.connections > _MOST_DRAWN_CONNECTIONS:
         return None
     return dumps(network)
 

@@ -54,11 +54,11 @@ class _Parser:
         """The names, such as AB in A'B + AB', that are to be read again as products."""
         if self._tokens.has("&") or not self._run_together:
             return ()
-        return set(certain_products(self._plain_inputs())) - self._signals.whole_names
+        return set(certain_products(self._signals.plain_names())) - self._signals.whole_names
 
     def check_names(self) -> None:
         """Refuse an input such as AB, which a textbook means as a product."""
-        names, writes_and = self._plain_inputs(), self._tokens.has("&")
+        names, writes_and = self._signals.plain_names(), self._tokens.has("&")
         for name in possible_products(names, textbook=self._textbook, writes_and=writes_and):
             if name not in self._signals.whole_names:
                 raise InputError(
@@ -70,6 +70,8 @@ class _Parser:
         tokens, signals = self._tokens, self._signals
         found = []
         while tokens.peek():
+            if found and tokens.token().is_sign and tokens.token(-1).written == "\n":
+                tokens.refuse("an equation must be on one line; join this to the line above, or name its output")
             if not tokens.take(";"):
                 found.append((self._statement(), signals.target))
                 if tokens.peek():
@@ -94,7 +96,7 @@ class _Parser:
             outputs=outputs,
             temporal=signals.temporal,
             start_at_zero={target.name for _, target in found if target.name and target.time > 0},
-            has_negative_weights=self._comparisons.has_negative_weights,
+            weighted=self._comparisons.has_negative_weights,
             noted=self._remarks,
         )
 
@@ -138,6 +140,8 @@ class _Parser:
             self._textbook |= written in ("+", "⊕")
             tokens.at += 1
             return text
+        if self._signals.has_time(0):
+            tokens.refuse("a time belongs to one signal, so give each its own, as in a(t) | b(t)")
         after_constant = tokens.peek(-2 if tokens.peek(-1) == "'" else -1).isdecimal()
         if after_constant or not _starts_operand(text):
             return None
@@ -215,9 +219,6 @@ class _Parser:
             advice = " Here + means OR; put commas between the inputs to count." if "+" in written else ""
             self._remarks.append(f"{shown(written)} {remark}.{advice}")
         return formula
-
-    def _plain_inputs(self) -> Collection[str]:
-        return dict.fromkeys(self._signals.plain_names()).keys()
 
 
 def _pointless_count(formula: Formula) -> str | None:

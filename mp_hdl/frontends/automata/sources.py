@@ -33,7 +33,6 @@ class PatternSource(LogicSource):
     """
 
     kind = "regex"
-    times_itself = True
     name: str
     patterns: Mapping[str, Pattern]
     texts: Mapping[str, str] = field(default_factory=dict)
@@ -46,3 +45,8 @@ class PatternSource(LogicSource):
 
     def examples(self, most: int) -> list[list[int]]:
         return pattern_rows(list(self.patterns.values()), most, packets=self.packets)
+
+
+def has_counters(network: Network) -> bool:
+    """Whether the network is a matcher with counters in the place of long shift registers."""
+    return isinstance(network.source, PatternSource) and network.source.counted

@@ -28,7 +28,7 @@ class ExpressionSource(LogicSource):
     outputs: Mapping[str, Formula]
     temporal: bool
     start_at_zero: Collection[str]
-    has_negative_weights: bool = False
+    weighted: bool = False
     noted: Sequence[str]
 
     def remarks(self) -> Sequence[str]:

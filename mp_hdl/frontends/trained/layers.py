@@ -17,6 +17,7 @@ from ...ir.model import Classes, Model
 from ...ir.network import Network
 from ...ir.number_format import Integers, NumberFormat
 from ...ir.options import Options
+from ..netlists import as_written
 from .activations import Coder
 from .argmax import ClassPicker
 from .certificate import CodedValue, UnrolledModel
@@ -29,12 +30,9 @@ _THERMOMETER_STEPS = 2  # Up to here, a thermometer code takes no more bits than
 def lower(model: Model, options: Options) -> list[Logic] | Network:
     with step("Compiling the layers"):
         net = unroll(model).net
-        if options.timing:
-            return [net.logic()]
-        network = net.network()
-        if options.method == "dnf" or options.exceeded_by(network.neurons.values()):
-            return [net.logic()]
-        return network
+        if not options.timing and options.keep((network := net.network()).neurons.values()):
+            return network
+        return as_written(net.logic(), options)
 
 
 def size_of(model: Model, options: Options) -> dict[str, Any] | None:

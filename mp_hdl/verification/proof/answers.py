@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from ...frontends.automata.sources import has_counters
 from ...ir.network import Network
 from ...ir.source import LogicSource
 from .balance import is_balanced_copy
@@ -47,8 +48,7 @@ def same_answers(claim: str, first: Side, second: Side, dont_cares: Sequence[Sid
     for a, b, *dont_care in zip(*aligned, strict=True):
         differs = gates.and_(gates.xor(a, b), negated(gates.any_of(dont_care)))
         miter.outputs.append(gates.and_(differs, started))
-    sources = [side.network.source for side in (first, second)]
-    found = decide(miter, recoded=any(source and source.counted for source in sources))
+    found = decide(miter, recoded=has_counters(first.network) or has_counters(second.network))
     if found is True:
         sentence = _SAME
         if any(literal != FALSE for outputs in aligned[2:] for literal in outputs):
