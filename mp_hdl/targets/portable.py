@@ -12,6 +12,9 @@ from .common.polarity import choose_polarities
 from .common.wires import Wires
 
 _FEWEST_ADDERS = 3  # With fewer, the ends of a carry chain cost more than it saves.
+# Yosys's own ABC script, but with a low limit on the SAT conflicts of `&mfs`. On these adder trees it would
+# otherwise take four fifths of the time, and save nothing.
+_ABC_SCRIPT = "+&scorr; &sweep; &dc2; &dch -f -r; &if {W} {D} {R}; &mfs -C 20"
 
 
 class PortableForm(Form):
@@ -37,4 +40,6 @@ class PortableForm(Form):
             self._m.d.comb += total.eq((a + b)[1:])
 
 
-TARGET = ice40.TARGET._replace(form=PortableForm)
+TARGET = ice40.TARGET._replace(
+    form=PortableForm, synthesis=f'scratchpad -set abc9.script "{_ABC_SCRIPT}"; {ice40.TARGET.synthesis}'
+)
