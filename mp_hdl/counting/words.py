@@ -36,6 +36,9 @@ class _Pair(NamedTuple):
     sign: int
 
 
+_PairKey = tuple[int, int, int, int]  # A `_Pair`'s fields. A plain tuple is much quicker to make.
+
+
 def share_words(graph: AdderGraph, rules: Sequence[ThresholdFunction]) -> list[ThresholdFunction]:
     """The same rules over fewer bits. Each sum differs from the one given by a constant."""
     numbers: dict[frozenset[Term], int] = {}
@@ -79,7 +82,7 @@ class _WordMatrix:
             self._shrink_block(set(wide[block * len(wide) // blocks : (block + 1) * len(wide) // blocks]))
 
     def _shrink_block(self, words: set[int]) -> None:
-        uses = Counter[tuple[int, int, int, int]]()
+        uses = Counter[_PairKey]()
         for row in self._rows:
             self._count(uses, row, combinations_with_replacement(sorted(row.keys() & words), 2))
         waiting = self._rated(uses)
@@ -99,14 +102,12 @@ class _WordMatrix:
             elif now:
                 heapq.heappush(waiting, (now, pair))
 
-    def _count(
-        self, uses: Counter[tuple[int, int, int, int]], row: dict[int, int], pairs: Iterable[tuple[int, int]]
-    ) -> None:
+    def _count(self, uses: Counter[_PairKey], row: dict[int, int], pairs: Iterable[tuple[int, int]]) -> None:
         for first, second in pairs:
             for (shift, sign), factors in _matches(row[first], row[second], first == second).items():
                 uses[first, second, shift, sign] += len(factors)
 
-    def _rated(self, uses: Counter[tuple[int, int, int, int]]) -> list[tuple[float, _Pair]]:
+    def _rated(self, uses: Counter[_PairKey]) -> list[tuple[float, _Pair]]:
         rated = ((self._rating(_Pair(*key), count), _Pair(*key)) for key, count in uses.items() if count > 1)
         return [entry for entry in rated if entry[0]]
 
@@ -151,28 +152,27 @@ class _WordMatrix:
         return new
 
     def _find_words(self, sums: Sequence[Sequence[Term]]) -> None:
+        """Bits are of one word if their columns of weights differ only by a signed power of two."""
         columns: dict[int, list[tuple[int, int]]] = {}  # Each uninverted bit's rows, with its weights.
         for row, terms in enumerate(sums):
             for literal, weight in terms:
-                columns.setdefault(regular(literal), []).append(
-                    (row, -weight if is_negated(literal) else weight)
-                )
+                signed = -weight if is_negated(literal) else weight
+                columns.setdefault(regular(literal), []).append((row, signed))
                 self._constants[row] += weight * is_negated(literal)
         words: dict[tuple[tuple[int, int], ...], list[tuple[int, int]]] = {}
         for bit, column in sorted(columns.items()):
-            any_digit = reduce(or_, (weight for _, weight in column))
-            factor = (any_digit & -any_digit) * (1 if column[0][1] > 0 else -1)
-            words.setdefault(tuple((row, weight // factor) for row, weight in column), []).append(
-                (bit, factor)
-            )
-        for column_, bits in words.items():
+            digits = reduce(or_, (weight for _, weight in column))
+            lowest_digit = digits & -digits
+            factor = lowest_digit if column[0][1] > 0 else -lowest_digit
+            reduced = tuple((row, weight // factor) for row, weight in column)
+            words.setdefault(reduced, []).append((bit, factor))
+        for reduced, bits in words.items():
             # The first bit is uninverted, so that only a sign bit is inverted.
             sign = 1 if bits[0][1] > 0 else -1
-            word = self._new_word(
-                in_columns((negated(bit, f * sign < 0), f.bit_length() - 1) for bit, f in bits)
-            )
+            placed = [(negated(bit, factor * sign < 0), factor.bit_length() - 1) for bit, factor in bits]
+            word = self._new_word(in_columns(placed))
             excess = sum(abs(factor) for _, factor in bits if factor * sign < 0)
-            for row, weight in column_:
+            for row, weight in reduced:
                 self._add_to(row, word, sign * weight)
                 self._constants[row] -= sign * weight * excess
 

@@ -17,6 +17,7 @@ from ..ir.rtl_names import RtlNames, member_names
 from ..ir.stream_schedule import StreamSchedule
 from ..passes.timing.skewing import stream_schedule
 from ..targets import target_for
+from .components import require_network
 from .emitter import port_signals
 from .stream import Channel, emit_stream
 from .words import concatenate
@@ -50,8 +51,7 @@ class AxisComponent(wiring.Component):
     """
 
     def __init__(self, network: Network) -> None:
-        if not isinstance(network, Network):
-            raise InputError(f"AxisComponent needs a Network, such as load() returns, not {shown(network)}")
+        require_network(self, network)
         self._schedule = stream_schedule(network)
         samples, answers = axis_signature(len(tdata_inputs(network))), axis_signature(len(network.outputs))
         super().__init__({"s_axis": In(samples), "m_axis": Out(answers)})

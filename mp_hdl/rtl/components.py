@@ -19,6 +19,12 @@ from .emitter import emit
 from .plain import plain_plan
 
 
+def require_network(component: wiring.Component, network: object) -> None:
+    if not isinstance(network, Network):
+        kind = type(component).__name__
+        raise InputError(f"{kind} needs a Network, such as load() returns, not {shown(network)}")
+
+
 class NetworkComponent(wiring.Component):
     """A network in the `sync` domain.
 
@@ -37,10 +43,7 @@ class NetworkComponent(wiring.Component):
     """
 
     def __init__(self, network: Network, *, plain: bool = False) -> None:
-        if not isinstance(network, Network):
-            raise InputError(
-                f"NetworkComponent needs a Network, such as load() returns, not {shown(network)}"
-            )
+        require_network(self, network)
         self._network = network
         self._plan = plain_plan if plain else plan
         self._names = member_names(network)

@@ -18,7 +18,6 @@ from amaranth.lib.wiring import In, Out
 
 from .._support.gc import collector_paused
 from ..counting import Plan, plan
-from ..errors import InputError, shown
 from ..ir.interface import LAST
 from ..ir.naming import NameAllocator
 from ..ir.network import Network
@@ -26,6 +25,7 @@ from ..ir.rtl_names import RtlNames, member_names
 from ..ir.stream_schedule import StreamSchedule
 from ..passes.timing.skewing import stream_schedule
 from ..targets import target_for
+from .components import require_network
 from .emitter import Enables, emit
 
 NewSignal = Callable[[str, int], Signal]  # From a name and a width.
@@ -48,8 +48,7 @@ class StreamComponent(wiring.Component):
     """
 
     def __init__(self, network: Network) -> None:
-        if not isinstance(network, Network):
-            raise InputError(f"StreamComponent needs a Network, such as load() returns, not {shown(network)}")
+        require_network(self, network)
         self._schedule = stream_schedule(network)
         self._names = member_names(self._schedule.network)
         sample, answer = (
