@@ -4,6 +4,7 @@ import importlib.util
 import re
 import shlex
 import shutil
+import subprocess
 import sys
 from functools import partial
 from itertools import pairwise
@@ -78,6 +79,14 @@ def test_links_lead_somewhere(page):
     assert list(broken_links(page)) == []
 
 
+def test_the_architecture_page_is_current():
+    text = prose(ROOT / "docs" / "architecture.md")
+    paths = re.findall(r"`([\w/]+(?:/|\.py|\.js))`", text)
+    assert [path for path in paths if not ((ROOT / path).exists() or (ROOT / "mp_hdl" / path).exists())] == []
+    targets = re.findall(r"^([a-z][\w-]*):", (ROOT / "Makefile").read_text(encoding="utf-8"), re.MULTILINE)
+    assert set(re.findall(r"`make ([\w-]+)`", text)) == set(targets)
+
+
 def test_broken_links_are_found(tmp_path):
     page = tmp_path / "page.md"
     page.write_text(
@@ -108,6 +117,17 @@ def test_from_brevitas_to_a_passing_build(run_python):
         assert "Skipped" in run_python(ROOT / "sim" / "08_brevitas.py").stdout
         pytest.skip("needs PyTorch and Brevitas")
     assert "passed: network = trained model" in run_python(ROOT / "sim" / "08_brevitas.py").stdout
+
+
+def test_the_axi_testbench_prints_pytorchs_classes(cli, examples, program):
+    namespace = {}
+    for language, _, body in BLOCK.findall((ROOT / "docs" / "model-to-board.md").read_text(encoding="utf-8")):
+        if language == "python":
+            exec(body, namespace)
+    assert cli("export", "sim/bars/bars.onnx", "--axis", "-o", "bars.v").status == 0
+    subprocess.run([program("iverilog"), "-o", "bars.vvp", "sim/bars/testbench.v", "bars.v"], check=True)
+    printed = subprocess.check_output([program("vvp"), "bars.vvp"], text=True, timeout=60)
+    assert re.findall(r"class (\d)", printed) == list("012012")
 
 
 @pytest.mark.parametrize("command", COMMANDS)
