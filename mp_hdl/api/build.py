@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterator
-from concurrent.futures import Future
+from concurrent.futures import Executor, Future
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -12,20 +13,16 @@ from typing import TYPE_CHECKING, Any
 from .._support.build_folder import RECORD, REPORT, WAVEFORM, BuildFolder
 from .._support.files import PathLike, make_folder, protecting_inputs
 from .._support.resources import temporary_folder
-from ..clocking.module import meet_clock
 from ..dataflow.chain import Dataflow
 from ..drawing.summary import Lines, aligned, dataflow_lines, network_lines
 from ..errors import Error, InputError, ResourceError, shown
-from ..ir.hardware_options import HardwareOptions, model_to_fold
+from ..ir.hardware_options import HardwareOptions
 from ..ir.network import Network
 from ..ir.options import Options
 from ..ir.rtl_names import module_name
 from ..limits import BUILD_PROOF_SECONDS, check_timeout
-from ..loading import Design, load
+from ..loading import Design
 from ..rtl.constraints import clock_constraint
-from ..rtl.convert import verilog_text
-from ..rtl.hardware import Hardware, hardware_for
-from ..targets import target_named
 from ..toolchain.flow import MappedNetlist
 from ..toolchain.processes import awaited, background
 from ..verification.checks import Check, check_hardware, check_source
@@ -34,9 +31,11 @@ from ..verification.proof import Verification
 from ..verification.proof.readback import read_verilog
 from ..verification.testbench import verilog_testbench
 from .folding import check_folded, real_samples
+from .implementation import Implementation, unclocked
+from .levels import Levels
+from .links import prove_links
 from .page import report_html
 from .synthesize import Synthesis
-from .verify import verify
 
 if TYPE_CHECKING:
     from ..fpga import Bitstream
@@ -63,6 +62,10 @@ class Build:
 
     def findings(self) -> Lines:
         links = self.proof.links if self.proof else ()
+        # On a board, the bitstream's lines say how the clock was met.
+        synthesis = (
+            replace(self.synthesis, clock=None) if self.synthesis and self.bitstream else self.synthesis
+        )
         return [
             *(dataflow_lines(self.network, self.dataflow) if self.dataflow else network_lines(self.network)),
             *(("check", str(check)) for check in self.checks),
@@ -71,7 +74,7 @@ class Build:
                 for link in links
                 if link.verdict != "not needed"
             ),
-            *(self.synthesis.lines() if self.synthesis else ()),
+            *(synthesis.lines() if synthesis else ()),
             *(self.bitstream.lines() if self.bitstream else ()),
         ]
 
@@ -97,101 +100,83 @@ def build(
     files are left alone. A folded or convolutional model is also run on `samples`, a file or an array.
     """
     check_timeout(timeout)
-    shape, options = HardwareOptions.split(options)
-    compiling, options = Options.split(options)
-    network = load(design, **compiling)
-    if shape.name:
-        network = network.renamed(shape.name)
-    top = module_name(network.name)
+    shape, others = HardwareOptions.split(options)
+    loading, wiring = Options.split(others)
+    if wiring and board is None:
+        raise InputError(f"{shown(next(iter(wiring)))} is not an option of a build without a board")
+    # Wrong pins, samples or folders are refused before the search for a clock, which can take minutes.
+    chosen = unclocked(design, board, asdict(shape) | loading, wiring)
+    real = real_samples(chosen, samples)
+    top = module_name(chosen.network.name)
     output = BuildFolder(Path("build", top) if folder is None else Path(folder))
-    layout = _layout(network, board, shape, options)
-    if layout:
-        shape = shape.on_board(layout.board.name, layout.board.family)
-    target = target_named(shape.family)
     make_folder(output.path)
     output.check(REPORT)
-    is_folded = bool(layout.dataflow if layout else model_to_fold(network, shape))
-    real = real_samples(network, samples, is_folded=is_folded)
-    closure, made = None, None
-    if layout:
-        from ..fpga.clocked import clocked
+    chosen = chosen.clocked()
+    output.check(f"{top}.v", chosen.verilog.encode())
 
-        layout = clocked(layout)
-        hardware = hardware_for(layout.network, replace(shape, clock=None), layout.dataflow)
-    elif shape.clock:
-        closure, made = meet_clock(network, shape)
-        hardware = made.hardware
-    else:
-        hardware = hardware_for(network, shape)
-    network = hardware.network
-    result = Build(network, dataflow=hardware.dataflow)
-    verilog = made.verilog if made else verilog_text(hardware)
-    output.check(f"{top}.v", verilog.encode())
-
+    result = Build(chosen.network, dataflow=chosen.dataflow)
     with background() as tools:
-        netlist = tools.submit(lambda: made.netlist if made else MappedNetlist.synthesize(verilog, target))
-        routed = made.routed if made else None
-        synthesis = tools.submit(lambda: replace(Synthesis.of(netlist.result(), routed), clock=closure))
-        if hardware.dataflow:
-            check, result.proof = check_folded(hardware, verilog, real, timeout)
+        netlist = tools.submit(chosen.netlist)
+        synthesis = tools.submit(lambda: Synthesis.of(chosen, netlist.result()))
+        if chosen.dataflow:
+            check, result.proof = check_folded(chosen.hardware, chosen.verilog, real, timeout)
             result.checks.append(check)
         else:
-            _check_and_prove(result, hardware, verilog, netlist, timeout)
-        if not result.passed:
+            _check_and_prove(result, chosen, tools, netlist, timeout)
+        if result.passed:
+            _write_results(result, chosen, synthesis, output)
+        else:
             output.replace_results(_evidence(result, output))
-            return result
-
-        results = {f"{top}.v": verilog.encode()}
-        result.files = {"verilog": output.path / f"{top}.v"}
-        for label, file, content in _side_files(hardware, layout, shape.clock_hz):
-            results[file], result.files[label] = content, output.path / file
-        result.files["report"] = output.path / REPORT
-        failure = None
-        try:
-            if layout:
-                results |= _board_files(result, layout, output)
-            result.synthesis = awaited(synthesis)
-        except ResourceError:
-            raise
-        except Error as error:
-            # A design that does not fit its board still has Verilog, and figures to report.
-            failure = error
-            with suppress(Error):
-                result.synthesis = awaited(synthesis)
-        results[REPORT] = report_html(network, result.findings(), shape, hardware.interface).encode()
-        output.replace_results(results)
-        if failure:
-            raise failure
     return result
 
 
 def _check_and_prove(
-    result: Build, hardware: Hardware, verilog: str, netlist: Future[MappedNetlist], timeout: float
+    result: Build, design: Implementation, tools: Executor, netlist: Future[MappedNetlist], timeout: float
 ) -> None:
-    network = result.network
-    rtl = read_verilog(verilog, network, hardware.interface)
-    result.checks += check_hardware(hardware, rtl)
+    network = design.network
+    rtl = read_verilog(design.verilog, network, design.hardware.interface)
+    result.checks += check_hardware(design.hardware, rtl)
     if network.source:
         result.checks.append(check_source(network, network.source))
     if result.passed:
-        result.proof = verify(
-            network,
-            timeout=timeout,
-            hardware=hardware,
-            verilog=verilog,
-            rtl=rtl,
-            netlist=awaited(netlist),
-        )
+        awaited(netlist)  # The time limit is for the proof alone.
+        proofs = Levels(design, tools, rtl=rtl, netlist=netlist).proofs()
+        result.proof = prove_links(proofs, time.monotonic() + timeout, timeout)
 
 
-def _side_files(
-    hardware: Hardware, layout: Layout | None, asked_hz: float | None
-) -> Iterator[tuple[str, str, bytes]]:
-    """The label, name and content of each file that goes with the Verilog."""
-    yield "testbench", f"{hardware.name}_tb.v", verilog_testbench(hardware).encode()
-    if hertz := max(asked_hz or 0, layout.board.clock_hz if layout else 0):
-        name, text = clock_constraint(hardware, hertz)
-        yield "constraint", name, text.encode()
+def _write_results(
+    result: Build, design: Implementation, synthesis: Future[Synthesis], output: BuildFolder
+) -> None:
+    """A design that does not fit its board still gets its Verilog and its report, and then the error."""
+    contents = {}
+    for label, name, text in _module_files(design):
+        contents[name], result.files[label] = text.encode(), output.path / name
+    result.files["report"] = output.path / REPORT
+    failure = None
+    try:
+        if design.layout:
+            contents |= _board_files(result, design.layout, output)
+        result.synthesis = awaited(synthesis)
+    except ResourceError:
+        raise
+    except Error as error:
+        failure = error
+        with suppress(Error):
+            result.synthesis = awaited(synthesis)
+    contents[REPORT] = report_html(design.network, result.findings(), design.hardware.interface).encode()
+    output.replace_results(contents)
+    if failure:
+        raise failure
+
+
+def _module_files(design: Implementation) -> Iterator[tuple[str, str, str]]:
+    """The label, name and text of the Verilog, and of each file that goes with it."""
+    hardware = design.hardware
+    yield "verilog", f"{hardware.name}.v", design.verilog
+    yield "testbench", f"{hardware.name}_tb.v", verilog_testbench(hardware)
+    board_hz = design.layout.board.clock_hz if design.layout else 0
+    if hertz := max(design.options.clock_hz or 0, board_hz):
+        yield "constraint", *clock_constraint(hardware, hertz)
 
 
 def _board_files(result: Build, layout: Layout, output: BuildFolder) -> dict[str, bytes]:
@@ -202,19 +187,6 @@ def _board_files(result: Build, layout: Layout, output: BuildFolder) -> dict[str
         bitstream = build_layout(layout, scratch)
         result.bitstream = replace(bitstream, path=output.path / bitstream.path.relative_to(scratch))
         return _files_in(scratch)
-
-
-def _layout(
-    network: Network, name: str | None, shape: HardwareOptions, options: dict[str, Any]
-) -> Layout | None:
-    """The network's place on a board. It comes first, so that a wrong pin is refused at once."""
-    if name is None:
-        if options:
-            raise InputError(f"{shown(next(iter(options)))} is not an option of a build without a board")
-        return None
-    from ..fpga import wire
-
-    return wire(network, name, **asdict(replace(shape, name=None)), **options)
 
 
 def _evidence(result: Build, output: BuildFolder) -> dict[str, bytes]:

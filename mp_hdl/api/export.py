@@ -1,6 +1,6 @@
 """From a network to a file, by the file's extension."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,13 +10,14 @@ from .._support.progress import log
 from ..errors import InputError, shown
 from ..frontends.netlists import takes_falling_edge
 from ..ir.hardware_options import HardwareOptions
+from ..ir.network import Network
 from ..loading import Design, load
+from .implementation import implement
 
 if TYPE_CHECKING:
     from ..frontends.automata.state_machine import StateMachine
-    from ..ir.network import Network
-    from ..rtl.hardware import Hardware
 
+# Functions of `rtl.convert`, and modules that have `dumps`. Both are imported on use.
 _RTL_WRITERS = {".v": "verilog_text", ".vhd": "vhdl_text", ".vhdl": "vhdl_text", ".il": "rtlil_text"}
 _WRITERS = {
     ".json": "formats.network_json",
@@ -31,29 +32,31 @@ EXTENSIONS = (*_RTL_WRITERS, *_WRITERS)
 
 
 @protecting_inputs()
-def export(design: Design, path: PathLike, *, ticks: bool = False, **options: Any) -> None:
+def export(
+    design: Design, path: PathLike, *, ticks: bool = False, board: str | None = None, **options: Any
+) -> None:
     """Write the design in the format that `path` ends in.
 
     `ticks` makes a `.blif` file the network tick for tick, where it is otherwise the logic sample for sample.
-    The other options are those of `load` and, for RTL, of `HardwareOptions`. `max_fanin` and `max_weight`
-    also hold for a `.th` file's gates as written.
+    The other options are those of `load` and, for RTL, of `HardwareOptions`. With a `board`, the RTL is the
+    module that `build` makes for it. `max_fanin` and `max_weight` also hold for the gates of a `.th` file.
     """
     suffix = _suffix(path, EXTENSIONS)
     refuse_overwrite(path, design)
     if ticks and suffix != ".blif":
         raise InputError(f"--ticks applies to .blif files, not to {suffix}")
-    shape, loading = HardwareOptions.split(options)
-    if suffix not in _RTL_WRITERS and (given := shape.given()):
-        raise InputError(f"--{given[0]} applies to RTL ({' '.join(_RTL_WRITERS)}), not to {suffix}")
-    network = load(design, **loading)
     if suffix in _RTL_WRITERS:
-        text = getattr(import_module("..rtl.convert", __package__), _RTL_WRITERS[suffix])(
-            _hardware(network, shape)
-        )
+        chosen = implement(design, board, options)
+        if chosen.closure:
+            log.info("%s.", chosen.closure)
+        writer = getattr(import_module("..rtl.convert", __package__), _RTL_WRITERS[suffix])
+        network, text = chosen.network, writer(chosen.hardware)
     else:
-        bounds = {bound: loading.get(bound) for bound in ("max_fanin", "max_weight")}
-        own: dict[str, dict[str, Any]] = {".blif": {"ticks": ticks}, ".th": bounds}
-        text = import_module(f"..{_WRITERS[suffix]}", __package__).dumps(network, **own.get(suffix, {}))
+        shape, loading = HardwareOptions.split(options)
+        if given := shape.given() if board is None else ["board"]:
+            raise InputError(f"--{given[0]} applies to RTL ({' '.join(_RTL_WRITERS)}), not to {suffix}")
+        network = load(design, **loading)
+        text = _network_text(network, suffix, ticks, loading)
     write_text(path, text)
     if takes_falling_edge(network) and suffix not in _PICTURES:
         log.warning(
@@ -63,15 +66,13 @@ def export(design: Design, path: PathLike, *, ticks: bool = False, **options: An
         )
 
 
-def _hardware(network: "Network", shape: HardwareOptions) -> "Hardware":
-    from ..clocking.module import meet_clock
-    from ..rtl.hardware import hardware_for
-
-    if not shape.clock:
-        return hardware_for(network, shape)
-    closure, made = meet_clock(network, shape)
-    log.info("%s.", closure)
-    return made.hardware
+def _network_text(network: Network, suffix: str, ticks: bool, options: dict[str, Any]) -> str:
+    dumps: Callable[..., str] = import_module(f"..{_WRITERS[suffix]}", __package__).dumps
+    if suffix == ".blif":
+        return dumps(network, ticks=ticks)
+    if suffix == ".th":
+        return dumps(network, max_fanin=options.get("max_fanin"), max_weight=options.get("max_weight"))
+    return dumps(network)
 
 
 def export_states(machine: "StateMachine", path: PathLike) -> None:

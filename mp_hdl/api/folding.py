@@ -7,8 +7,6 @@ from typing import Any
 from .._support.arrays import Bits
 from ..errors import InputError
 from ..formats.stimulus import read_stimulus
-from ..ir.model import Model
-from ..ir.network import Network
 from ..rtl.hardware import Hardware
 from ..verification.checks.result import Check, SampleDifference
 from ..verification.dataflow.check import CLAIM, check_dataflow
@@ -16,18 +14,19 @@ from ..verification.dataflow.proofs import ONLY_SIMULATED, dataflow_proofs
 from ..verification.dataflow.readback import WrittenDataflow
 from ..verification.proof.cells import Unreadable
 from ..verification.proof.results import Link, Verdict, Verification
+from .implementation import Implementation
 from .links import prove_links
 
 
-def real_samples(network: Network, samples: Any, *, is_folded: bool) -> Bits | None:
+def real_samples(design: Implementation, samples: Any) -> Bits | None:
     """Rows of `x` for a file as `sim` reads it, or for an array of the model's own inputs."""
     if samples is None:
         return None
-    if not (is_folded and isinstance(network.source, Model)):
+    if not design.dataflow:
         raise InputError("--samples is for a folded or convolutional model; any other design is proved whole")
     if isinstance(samples, str | PathLike):
-        return read_stimulus(samples, network)
-    return network.source.encode(samples).reshape(-1, len(network.inputs))
+        return read_stimulus(samples, design.network)
+    return design.dataflow.model.encode(samples).reshape(-1, len(design.network.inputs))
 
 
 def check_folded(

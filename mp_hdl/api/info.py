@@ -1,20 +1,15 @@
 """A design's ports, size and timing, and those of the module that hardware options make of it."""
 
-from __future__ import annotations
-
 from dataclasses import asdict, replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
-from ..errors import InputError
-from ..ir.hardware_options import HardwareOptions, model_to_fold
+from ..ir.hardware_options import HardwareOptions
 from ..ir.interface import interface_of
 from ..ir.network import Network
 from ..ir.rtl_names import module_name
-from ..loading import Design, load
-
-if TYPE_CHECKING:
-    from ..clocking.search import Closure
-    from ..dataflow.chain import Dataflow
+from ..loading import Design
+from ..targets import target_named
+from .implementation import Implementation, implement
 
 
 def info(design: Design, *, board: str | None = None, **options: Any) -> dict[str, Any]:
@@ -22,72 +17,31 @@ def info(design: Design, *, board: str | None = None, **options: Any) -> dict[st
 
     With a `board`, a trained model is shown in the form that fits it.
     """
-    shape, loading = HardwareOptions.split(options)
-    network = load(design, **loading)
-    return described(chosen_form(network, shape, board))
+    return described(implement(design, board, options))
 
 
-class ChosenForm(NamedTuple):
-    """A design as hardware options make it. With a clock, the network or the dataflow is pipelined."""
-
-    network: Network
-    options: HardwareOptions
-    dataflow: Dataflow | None
-    closure: Closure | None = None
-
-
-def chosen_form(network: Network, options: HardwareOptions, board: str | None) -> ChosenForm:
-    if not options.clock:
-        return ChosenForm(network, *_unclocked_form(network, options, board))
-    if board is None:
-        from ..clocking.module import meet_clock
-
-        closure, made = meet_clock(network, options)
-        return ChosenForm(made.hardware.network, options, made.hardware.dataflow, closure)
-    from ..fpga import wire
-    from ..fpga.clocked import clocked
-
-    try:
-        layout = wire(network, board, **asdict(options))
-    except InputError:  # The board has too few buttons or LEDs. Any other fault is raised again.
-        layout = wire(network, board, serial=True, **asdict(options))
-    layout = clocked(layout)
-    return ChosenForm(layout.network, layout.shape, layout.dataflow, layout.closure)
+def described(design: Implementation) -> dict[str, Any]:
+    network, options, dataflow = design.network, design.options, design.dataflow
+    if dataflow:
+        facts: dict[str, Any] = {
+            "name": network.name,
+            "inputs": list(network.inputs),
+            "outputs": list(network.outputs),
+        }
+        facts |= dataflow.info()
+    else:
+        facts = network.info()
+    if closure := design.closure:
+        facts["clock"] = asdict(closure) | {"stages": list(closure.stages)}
+    if dataflow:
+        facts["module"] = _module(dataflow.ports, replace(options, stream=not options.axis))
+    elif options.given():
+        facts["module"] = _module(network, options)
+    return facts
 
 
-def _unclocked_form(
-    network: Network, options: HardwareOptions, board: str | None
-) -> tuple[HardwareOptions, Dataflow | None]:
-    """The options with the board's family, and the dataflow of a model that is folded or convolutional."""
-    if board is not None:
-        from ..fpga import board_named
-        from ..fpga.fitting import dataflow_for_board
-
-        found = board_named(board)
-        options = options.on_board(found.name, found.family)
-        return options, dataflow_for_board(network, found, options)
-    if not (model := model_to_fold(network, options)):
-        return options, None
-    from ..dataflow.choice import folded
-    from ..targets import target_named
-
-    return options, folded(model, target_named(options.family), options.interval)
-
-
-def described(form: ChosenForm) -> dict[str, Any]:
-    network, options, dataflow, closure = form
-    clock = {"clock": asdict(closure) | {"stages": list(closure.stages)}} if closure else {}
-    if dataflow is None:
-        return network.info() | clock | ({"module": module_info(network, options)} if options.given() else {})
-    ports = {"name": network.name, "inputs": list(network.inputs), "outputs": list(network.outputs)}
-    module = module_info(dataflow.ports, replace(options, stream=not options.axis))
-    return ports | dataflow.info() | clock | {"module": module}
-
-
-def module_info(network: Network, options: HardwareOptions) -> dict[str, Any]:
+def _module(network: Network, options: HardwareOptions) -> dict[str, Any]:
     """The module's name and ports, and the bit of those that carries each input and each output."""
-    from ..targets import target_named
-
     interface = interface_of(network, options)
     return {
         "name": module_name(options.name or network.name),

@@ -1,18 +1,15 @@
 """A design's area and clock rate."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-from ..clocking.module import meet_clock
 from ..clocking.search import Closure
 from ..drawing.summary import Lines
 from ..errors import counted
-from ..ir.hardware_options import HardwareOptions
-from ..loading import Design, load
-from ..rtl.convert import verilog_text
-from ..rtl.hardware import hardware_for
+from ..loading import Design
 from ..targets import target_named
-from ..toolchain.flow import MappedNetlist, Routed
+from ..toolchain.flow import MappedNetlist
+from .implementation import Implementation, implement
 
 
 @dataclass(frozen=True)
@@ -32,11 +29,18 @@ class Synthesis:
     clock: Closure | None = None
 
     @classmethod
-    def of(cls, netlist: MappedNetlist, routed: Routed | None = None) -> "Synthesis":
-        chip, mhz = routed or netlist.route()
-        name = chip.name if chip else None
-        counts = netlist.cells, netlist.count("LUT"), netlist.flip_flops
-        return cls(netlist.target.family, *counts, name, mhz, netlist.block_rams)
+    def of(cls, design: Implementation, netlist: MappedNetlist) -> "Synthesis":
+        chip, mhz = design.measured.routed if design.measured else netlist.route()
+        return cls(
+            family=netlist.target.family,
+            logic_cells=netlist.cells,
+            luts=netlist.count("LUT"),
+            flip_flops=netlist.flip_flops,
+            chip=chip.name if chip else None,
+            mhz=mhz,
+            block_rams=netlist.block_rams,
+            clock=design.closure,
+        )
 
     def lines(self) -> Lines:
         parts = f"{self.family}: {self.luts} LUTs, {counted(self.flip_flops, 'flip-flop')}"
@@ -54,15 +58,13 @@ class Synthesis:
         ]
 
 
-def synthesize(design: Design, **options: Any) -> Synthesis:
+def synthesize(design: Design, *, board: str | None = None, **options: Any) -> Synthesis:
     """Synthesize, place and route the family's form of the design, by default for iCE40.
 
-    The options are those of `load` and of `HardwareOptions`.
+    With a `board`, that is the module that `build` makes for it. The options are those of `load` and of
+    `HardwareOptions`.
     """
-    shape, loading = HardwareOptions.split(options)
-    network, shape = load(design, **loading), replace(shape, family=shape.family or "ice40")
-    if shape.clock:
-        closure, made = meet_clock(network, shape)
-        return replace(Synthesis.of(made.netlist, made.routed), clock=closure)
-    hardware = hardware_for(network, shape)
-    return Synthesis.of(MappedNetlist.synthesize(verilog_text(hardware), hardware.plan.target))
+    if board is None and not options.get("family"):
+        options["family"] = "ice40"
+    chosen = implement(design, board, options)
+    return Synthesis.of(chosen, chosen.netlist())

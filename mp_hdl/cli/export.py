@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 
 from ..api.export import EXTENSIONS, export
 from .design import add_design_arguments, design_options
-from .hardware import add_hardware_arguments, hardware_options
+from .hardware import add_board_argument, add_hardware_arguments, hardware_options
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -17,8 +17,10 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--ticks", action="store_true", help="for .blif: the network tick for tick, with all its registers"
     )
     add_hardware_arguments(parser)
+    add_board_argument(parser)
 
 
 def run(args: Namespace) -> int:
-    export(args.design, args.output, ticks=args.ticks, **design_options(args), **hardware_options(args))
+    options = design_options(args) | hardware_options(args)
+    export(args.design, args.output, ticks=args.ticks, board=args.board, **options)
     return 0

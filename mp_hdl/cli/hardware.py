@@ -24,5 +24,10 @@ def add_hardware_arguments(parser: ArgumentParser, *, default_family: str = "por
     add("--clock", metavar="RATE", help="pipeline until this clock, such as 100MHz, is met")
 
 
+def add_board_argument(parser: ArgumentParser) -> None:
+    """For the commands that make a board's module, but put nothing on its pins."""
+    parser.add_argument("--board", help="take this board's family, and fold a trained model to fit it")
+
+
 def hardware_options(args: Namespace) -> dict[str, Any]:
     return {option.name: getattr(args, option.name) for option in fields(HardwareOptions)}

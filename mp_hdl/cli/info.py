@@ -7,28 +7,27 @@ import json
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
+from ..api.implementation import implement
+from ..api.info import described
 from ..drawing.summary import Lines, dataflow_lines, network_lines, port_list
-from ..ir.hardware_options import HardwareOptions
 from ..ir.network import Network
 from ..ir.ports import bus
-from .design import add_design_arguments, load_design
-from .hardware import add_hardware_arguments, hardware_options
+from .design import add_design_arguments, design_options
+from .hardware import add_board_argument, add_hardware_arguments, hardware_options
 from .printing import print_table
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_design_arguments(parser)
     add_hardware_arguments(parser)
-    parser.add_argument("--board", help="show a trained model in the form that fits this board")
+    add_board_argument(parser)
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
 def run(args: Namespace) -> int:
-    from ..api.info import chosen_form, described
-
-    form = chosen_form(load_design(args), HardwareOptions(**hardware_options(args)), args.board)
-    network, _, dataflow, closure = form
-    info = described(form)
+    design = implement(args.design, args.board, design_options(args) | hardware_options(args))
+    network, dataflow, closure = design.network, design.dataflow, design.closure
+    info = described(design)
     if args.json:
         print(json.dumps(info, indent=2))
         return 0
@@ -60,11 +59,10 @@ def _neuron_lines(info: dict[str, Any]) -> Lines:
 
 
 def _layer_lines(network: Network) -> Lines:
-    from ..ir.model import Model
     from ..ir.model_ports import layer_line
 
-    assert isinstance(network.source, Model)
-    return [(f"layer {number}", layer_line(layer)) for number, layer in enumerate(network.source.layers)]
+    assert network.model
+    return [(f"layer {number}", layer_line(layer)) for number, layer in enumerate(network.model.layers)]
 
 
 def _folding_rows(layers: list[dict[str, Any]]) -> list[tuple[object, ...]]:

@@ -7,21 +7,22 @@ import json
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
-from .design import add_design_arguments, load_design
-from .hardware import add_hardware_arguments, hardware_options
+from .design import add_design_arguments, design_options
+from .hardware import add_board_argument, add_hardware_arguments, hardware_options
 from .printing import print_table
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_design_arguments(parser)
     add_hardware_arguments(parser, default_family="ice40")
+    add_board_argument(parser)
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
 def run(args: Namespace) -> int:
     from ..api.synthesize import synthesize
 
-    result = synthesize(load_design(args), **hardware_options(args))
+    result = synthesize(args.design, board=args.board, **design_options(args), **hardware_options(args))
     if args.json:
         print(json.dumps(asdict(result), indent=2))
     else:

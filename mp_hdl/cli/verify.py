@@ -16,14 +16,14 @@ import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from .._support.files import refuse_overwrite
 from ..errors import InputError
 from ..limits import VERIFY_SECONDS
 from .design import add_design_arguments, design_options
 from .differences import report_grades, save_difference, unused
-from .hardware import add_hardware_arguments, hardware_options
+from .hardware import add_board_argument, add_hardware_arguments, hardware_options
 from .printing import print_table
 
 if TYPE_CHECKING:
@@ -48,6 +48,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--samples", metavar="FILE", help="real samples on which to run a folded or convolutional model")
     add("-o", "--output", metavar="PATH", help="the file for a difference; with many designs, a folder")
     add_hardware_arguments(parser)
+    add_board_argument(parser)
 
 
 def run(args: Namespace) -> int:
@@ -58,13 +59,19 @@ def run(args: Namespace) -> int:
     if len(args.others) > 1 and args.output and Path(args.output).is_file():
         raise InputError(f"{args.output}: with many designs, -o names a folder for the differences")
     verilog = None if args.verilog is None else Path(args.verilog)
-    chosen: dict[str, Any] = {"timeout": args.timeout, "by_position": args.by_position} | hardware_options(
-        args
-    )
     other, *more = args.others or [None]
     with redirect_stdout(sys.stderr):  # A Python design may print.
         result = verify(
-            args.design, other, *more, **chosen, verilog=verilog, samples=args.samples, **design_options(args)
+            args.design,
+            other,
+            *more,
+            timeout=args.timeout,
+            by_position=args.by_position,
+            board=args.board,
+            verilog=verilog,
+            samples=args.samples,
+            **design_options(args),
+            **hardware_options(args),
         )
     if isinstance(result, Grading):
         report_grades(result.grades, Path(args.output or ""))

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..dataflow.choice import folded
+from ..dataflow.chain import Dataflow
 from ..errors import InputError
-from ..ir.hardware_options import HardwareOptions, model_to_fold
+from ..ir.hardware_options import HardwareOptions
 from ..ir.network import Network
 from ..rtl.convert import verilog_text
 from ..rtl.hardware import Hardware, hardware_for
@@ -31,7 +31,9 @@ class Measured(NamedTuple):
     routed: Routed
 
 
-def meet_clock(network: Network, options: HardwareOptions) -> tuple[Closure, Measured]:
+def meet_clock(
+    network: Network, options: HardwareOptions, dataflow: Dataflow | None
+) -> tuple[Closure, Measured]:
     """The least pipelined hardware that meets `options.clock`. With no family, that is on an iCE40."""
     hertz, target = options.clock_hz, target_named(options.family)
     assert hertz
@@ -42,8 +44,6 @@ def meet_clock(network: Network, options: HardwareOptions) -> tuple[Closure, Mea
             f"pipeline it with --stages, or take one of the families {', '.join(timed)}"
         )
     require_tool(target.nextpnr)
-    model = model_to_fold(network, options)
-    dataflow = folded(model, target, options.interval) if model else None
     unclocked = replace(options, clock=None)
     ladder = ladder_for(network, dataflow, target, options)
     fixed = None if dataflow else why_fixed(network, options)

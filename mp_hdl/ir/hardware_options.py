@@ -1,5 +1,6 @@
 """The options that shape the hardware around a network."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any
 
@@ -56,7 +57,7 @@ class HardwareOptions:
         return hertz_of(self.clock)
 
     @classmethod
-    def split(cls, keywords: dict[str, Any]) -> tuple["HardwareOptions", dict[str, Any]]:
+    def split(cls, keywords: Mapping[str, Any]) -> tuple["HardwareOptions", dict[str, Any]]:
         """The hardware options among a call's keywords, and the other keywords."""
         others = dict(keywords)
         own = {option.name: others.pop(option.name) for option in fields(cls) if option.name in others}

@@ -80,13 +80,18 @@ class Options(ReadOptions):
         """Whether a source that is already made of neurons may have to be compiled into others."""
         return self.method == "dnf" or bool(self.max_fanin or self.max_weight or self.max_depth)
 
+    def neuron_flags(self) -> list[str]:
+        """The options in use that promise something of each neuron, as they are typed."""
+        names = ("max_fanin", "max_weight", "max_depth", "stages")
+        flags = [f"--{name.replace('_', '-')}" for name in names if getattr(self, name)]
+        return ["--method dnf", *flags] if self.method == "dnf" else flags
+
     @classmethod
     def split(cls, keywords: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         """These options among a call's keywords, and the other keywords."""
         others = dict(keywords)
-        return {
-            option.name: others.pop(option.name) for option in fields(cls) if option.name in others
-        }, others
+        own = {option.name: others.pop(option.name) for option in fields(cls) if option.name in others}
+        return own, others
 
     def keep(self, neurons: Collection[NeuronSpec]) -> bool:
         """Whether neurons that the user wrote may stay as they are."""

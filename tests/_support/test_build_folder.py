@@ -9,7 +9,6 @@ import mp_hdl
 from mp_hdl import InputError
 from mp_hdl._support.build_folder import RECORD, BuildFolder
 from mp_hdl._support.files import note_read, protecting_inputs
-from mp_hdl.api import build
 
 
 def _texts(folder):
@@ -86,7 +85,7 @@ def test_the_folder_follows_each_build(cli, monkeypatch):
     assert names() == ["difference.vcd", "gate.v", "gate_tb.v", "report.html", *kept]
 
     wrong = mp_hdl.rtl.to_verilog(mp_hdl.load("or:2"), name="gate")
-    monkeypatch.setattr(build, "verilog_text", lambda hardware: wrong)
+    monkeypatch.setattr("mp_hdl.rtl.convert.verilog_text", lambda hardware: wrong)
     result = mp_hdl.build("and:2", "out", name="gate")
     assert result.files == {"waveform": Path("out/difference-2.vcd")}
     assert names() == ["difference-2.vcd", "difference.vcd", *kept]

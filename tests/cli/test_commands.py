@@ -4,7 +4,6 @@ from dataclasses import replace
 import pytest
 
 import mp_hdl
-from mp_hdl.api import build
 
 INFO_KEYS = "name inputs outputs neurons delay_neurons connections max_fanin max_weight depth latency interval classic strict"
 
@@ -84,7 +83,7 @@ def test_a_network_with_a_race_builds(tmp_path):
 
 def test_a_difference_exits_1_with_a_waveform_and_no_verilog(cli, tmp_path, monkeypatch):
     wrong = mp_hdl.rtl.to_verilog(mp_hdl.load("at-least:172,200"), name="at_least_171_200")
-    monkeypatch.setattr(build, "verilog_text", lambda hardware: wrong)
+    monkeypatch.setattr("mp_hdl.rtl.convert.verilog_text", lambda hardware: wrong)
     status, out, _ = cli("build", "at-least:171,200", "-o", "out")
     assert status == 1
     assert "FAILED: RTL = reference model (at tick" in out and "'y' is 0 but should be 1" in out

@@ -14,6 +14,7 @@ from mp_hdl import Network, NeuronSpec
 from mp_hdl.api.page import report_html
 from mp_hdl.drawing.diagram import diagram_of
 from mp_hdl.ir.hardware_options import HardwareOptions
+from mp_hdl.ir.interface import interface_of
 from mp_hdl.simulation.reference import fires
 from tests.networks import NAMES, oddly_named, random_network, timeline
 
@@ -247,7 +248,7 @@ def test_a_large_design_gets_its_summary(opened):
 @pytest.mark.parametrize("options", [{}, {"stream": True, "enable": True}, {"axis": True}], ids=str)
 def test_the_reports_instance_compiles_against_the_verilog(options, program, tmp_path):
     network = mp_hdl.load("adder:2")
-    html = report_html(network, [], HardwareOptions(**options))
+    html = report_html(network, [], interface_of(network, HardwareOptions(**options)))
     instance = unescape(re.search(r'<pre id="instance">(.*?)</pre>', html, re.DOTALL)[1])
     verilog = mp_hdl.rtl.to_verilog(network, **options)
     (tmp_path / "all.v").write_text(

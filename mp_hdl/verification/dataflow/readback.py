@@ -49,7 +49,9 @@ class WrittenDataflow:
         with workspace({"design.v": verilog}) as folder, collector_paused():
             run_yosys(_SCRIPT, folder, doing="Reading the Verilog back")
             modules = json.loads((folder / "design.json").read_bytes())["modules"]
-        (module,) = (each for each in modules.values() if "top" in each["attributes"])
+        module = next((each for each in modules.values() if "top" in each["attributes"]), None)
+        if module is None:
+            raise Unreadable("the text has no module")
         self.ports = {name: (port["direction"], len(port["bits"])) for name, port in module["ports"].items()}
         self._wires = module["netnames"]
         (self._clock,) = self.wire(clock)
