@@ -71,7 +71,9 @@ class _Parser:
         found = []
         while tokens.peek():
             if found and tokens.token().is_sign and tokens.token(-1).written == "\n":
-                tokens.refuse("an equation must be on one line; join this to the line above, or name its output")
+                tokens.refuse(
+                    "an equation must be on one line; join this to the line above, or name its output"
+                )
             if not tokens.take(";"):
                 found.append((self._statement(), signals.target))
                 if tokens.peek():

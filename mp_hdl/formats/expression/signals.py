@@ -1,5 +1,6 @@
 """Reading the signals of an expression: `a`, the bit `x[3]`, the slice `x[0:8]`, and a time, `a(t-1)`."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from ...errors import InputError, shown
@@ -37,8 +38,9 @@ class Signals:
         bits = (_bit(stem, index) for stem, indices in self.ports.items() for index in sorted(indices))
         return [bit for bit in dict.fromkeys(bits) if bit not in self.outputs]
 
-    def plain_names(self) -> list[str]:
-        return [stem for stem, indices in self.ports.items() if indices == {_NO_INDEX}]
+    def plain_names(self) -> Collection[str]:
+        """The names that are read with no index, as an ordered set."""
+        return {stem: None for stem, indices in self.ports.items() if indices == {_NO_INDEX}}
 
     def has_time(self, ahead: int) -> bool:
         """Whether a time starts this many tokens ahead."""
@@ -49,13 +51,16 @@ class Signals:
         tokens, start = self._tokens, self._tokens.at
         length = 4 if tokens.peek(1) == "[" else 1  # The tokens of `y[0]`, or of `y`.
         self.target = LeftSide()
-        if tokens.peek(length + self._time_length(length)) == "=":
+        time_length = self._time_length(length)
+        sign = tokens.peek(length + time_length)
+        # McCulloch and Pitts define a neuron with ≡. With no time, that sign could as well mean XNOR.
+        if sign == "=" or (sign == "≡" and time_length):
             stem, (index,) = self._reference(slices=False)
             name = _bit(stem, index)
             if self.temporal and not self.has_time(0):
                 tokens.refuse(f"other signals have a time, so write {name}(t) or {name}(t+1) here", start)
             self.target = LeftSide(name, self._time())
-            tokens.expect("=", "=")
+            tokens.expect(sign, "=")
 
     def define(self, formula: Formula) -> None:
         """Give the target its formula."""
@@ -115,16 +120,19 @@ class Signals:
 
     def _time(self) -> int:
         """Take a time, if there is one: -2 for (t-2)."""
-        tokens, time = self._tokens, 0
-        if self.has_time(0):
-            tokens.at += 2
-            if not tokens.take(")"):
-                tokens.at += 1
-                time = -tokens.integer() if tokens.peek(-1) == "-" else tokens.integer()
-                tokens.at += 1
-        elif self.temporal and tokens.peek() == "(":
-            tokens.fail("a time such as (t), (t-1) or (t+1), or an operator")
-        return time
+        tokens = self._tokens
+        if not self.has_time(0):
+            if self.temporal and tokens.peek() == "(":
+                tokens.fail("a time such as (t), (t-1) or (t+1), or an operator")
+            return 0
+        tokens.at += 2  # Past "(t".
+        if tokens.take(")"):
+            return 0
+        sign = -1 if tokens.peek() == "-" else 1
+        tokens.at += 1
+        ticks = tokens.integer()
+        tokens.expect(")", ")")
+        return sign * ticks
 
     def _time_length(self, ahead: int) -> int:
         """The tokens of the time that starts this far ahead: 3 for (t), 5 for (t-1), or else 0."""
@@ -133,7 +141,7 @@ class Signals:
             return 0
         if tokens.peek(ahead + 2) == ")":
             return 3
-        signed = tokens.peek(ahead + 2) == "-" or tokens.token(ahead + 2).written == "+"
+        signed = tokens.token(ahead + 2).is_sign
         return 5 if signed and tokens.peek(ahead + 3).isdecimal() and tokens.peek(ahead + 4) == ")" else 0
 
     def _shows_time(self, at: int) -> bool:

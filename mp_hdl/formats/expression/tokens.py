@@ -38,6 +38,11 @@ class Token(NamedTuple):
     written: str
     offset: int
 
+    @property
+    def is_sign(self) -> bool:
+        """Whether it is + or -. The usual spelling of + is |, since in logic it means OR."""
+        return self.text == "-" or self.written == "+"
+
 
 class Tokens:
     """`products` are the names to split into their factors. `in_file` puts a line number in every error."""

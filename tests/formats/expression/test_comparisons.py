@@ -54,6 +54,13 @@ def test_comparisons_among_logic(text, other):
         ("y = ~(a + b) + c >= 1", "inside a comparison + adds"),
         ("y = (a + b) * c >= 1", "a sum can only be multiplied by a number"),
         ("y <= a & b", "write = to define an output"),
+        ("y = 1e-3*a + b >= 1", "'1e-3' may be one number, or a weight and an input"),
+        ("y = a + b >= 1.5E+0", "or the product as 1.5*E+0"),
+        ("y = 1_000*a + b >= 2", "'1_000' may be one number"),
+        ("y = a + b >= 0x2", "'0x2' may be one number"),
+        ("y = not a + b >= 2", "not may apply to the whole comparison, or to its first input"),
+        ("y = a.b + c >= 2", "expected +, -, * or a comparison such as >=, not '.b + c >= 2'"),
+        ("y = a\n  - b + c >= 1", "line 2, column 3: an equation must be on one line"),
         ("y = a b >= 1", "expected +, -, * or a comparison such as >="),
         ("y = " + "(" * 150 + "a" + " >= 1)" * 150, "the depth of nesting must be at most 200"),
     ],
@@ -84,6 +91,16 @@ def test_what_explain_prints_can_be_typed_back(names):
         for rule in rules:
             assert verify(net, f"expr:{rule}").verdict == "proved"
             assert len(load(f"expr:{rule}").neurons) == 1
+
+
+def test_signs_and_weights_without_a_star():
+    neuron = load("expr:y = +2e + 1.0x1 + +3*a - -b >= +3").neurons["y"]
+    assert (neuron.weights, neuron.threshold) == ({"e": 2, "x1": 1, "a": 3, "b": 1}, 3)
+
+
+def test_a_chain_is_not_constant_because_one_of_its_parts_always_holds():
+    assert not load("expr:y = 0 <= a + b <= 1").source.remarks()
+    assert "can never fire" in load("expr:y = 3 <= a + b <= 4").source.remarks()[0]
 
 
 def test_the_evaluator_catches_a_wrong_weight(monkeypatch):

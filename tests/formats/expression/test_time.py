@@ -171,6 +171,10 @@ def test_the_proof_catches_a_wrong_delay(monkeypatch):
             "y(t) = a(t-1)\nz(t) = a(n-1)",
             "line 2, column 9: expected a time such as (t), (t-1) or (t+1), or an operator, not '(n-1)'",
         ),
+        (
+            "y(t+1) = (a | b)(t)",
+            "column 17: a time belongs to one signal, so give each its own, as in a(t) | b(t)",
+        ),
         ("y(t) = a(t-999999)", "a delay must be at most 100,000, not 999,999"),
     ],
 )
@@ -178,3 +182,7 @@ def test_bad_times(text, message):
     with pytest.raises(InputError) as error:
         load(f"expr:{text}")
     assert str(error.value) == f"expr: {message}"
+
+
+def test_the_sign_of_mcculloch_and_pitts_defines_an_output():
+    assert verify(f"expr:{HEAT.replace('=', '≡')}", "heat-illusion").verdict == "proved"
