@@ -150,7 +150,7 @@ def test_typed_buses_and_a_value_that_is_held(cli):
         ("toggle --set t=12", "--set 't=12': must be 0 or 1, not '2'"),
         ("xor --set x=4", "--set 'x=4': must be a number that fits 2 bits, not '4'"),
         ("sr-latch --set s=10", "each input needs a --set, but 'r' has none"),
-        ("sr-latch --set s=10 r=101", "each port needs as many values, not 2 and 3"),
+        ("sr-latch --set s=10 r=101", "each port needs as many values, but 's' has 2 and 'r' has 3"),
         ("a&b", """an expression needs expr: in front of it, as in "expr:y = a & ~b", not 'a&b'"""),
     ],
 )

@@ -12,12 +12,9 @@ from numpy.typing import NDArray
 
 from ..._support.arrays import Bits
 from ...errors import InputError, shown
-from ..tables.sheet import BIT_WORDS, Row, plain, split_rows
+from ..tables.sheet import BIT_WORDS, Row, plain_number, split_rows
 
 _NUMBER = re.compile(r"0|[1-9][0-9]{0,4000}|0x(_?[0-9a-f])+|0b(_?[01])+")
-_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}[.,]000")
-# Thousands set off by spaces or apostrophes, or by two or more commas or points, are no decimals.
-_GROUPED = re.compile(r"[1-9][0-9]{0,2}((['\xa0\u202f ][0-9]{3})+|(,[0-9]{3}){2,}|(\.[0-9]{3}){2,})")
 _HINTS = {
     r"-|x": "a stimulus has no don't-cares, so give a value, or remove the row if it holds units",
     r"0[0-9]+": "write 0b before binary, and decimal with no leading zero",
@@ -30,7 +27,6 @@ _NOTATIONS = {b"0x": (16, 16), b"0b": (2, 64), b"": (10, 19)}
 _CELL = re.compile(
     rb'(?P<before>(?P<quote>"?)(?P<prefix>0x|0b|))[0-9a-fA-F]+(?P<after>(?P<decimals>[.,]00?)?(?P=quote))'
 )
-_EXPONENT = re.compile(r"[0-9]\.([0-9]+)e\+([01][0-9])")
 _DIGITS = np.array(
     [int(c, 16) if c in "0123456789abcdefABCDEF" else 255 for c in map(chr, range(256))], np.uint8
 )
@@ -179,17 +175,11 @@ def cell_number(cell: str, width: int, binary: bool = False) -> int:
         if not is_binary(cell, width):
             raise InputError(f"must be {width} binary digits like the rows above, not {shown(cell)}")
         return int(cell, 2)
-    text = plain(cell)
-    if _THOUSANDS.fullmatch(cell) and 1000 * int(text) >> width == 0:
-        text = cell  # In much of the world 1.000 is a thousand, and a thousand would fit.
-    elif _GROUPED.fullmatch(text):
-        text = "".join(filter(str.isdigit, text))
-    elif (form := _EXPONENT.fullmatch(text)) and int(form[2]) <= min(len(form[1]), 14):
-        text = str(float(text)).removesuffix(".0")  # As numpy.savetxt writes it, with every digit.
+    text = plain_number(cell, width)
     # On a bus, F would more likely be a hexadecimal digit.
     if text in (BIT_WORDS if width == 1 else ("false", "true")):
         return BIT_WORDS[text]
-    if _NUMBER.fullmatch(text) and int(text, 0) >> width == 0:
+    if _NUMBER.fullmatch(text) and int(text, 0) < 1 << width:
         return int(text, 0)
     wanted = "0 or 1" if width == 1 else f"a number that fits {width} bits"
     hint = next((f"; {hint}" for form, hint in _HINTS.items() if width > 1 and re.fullmatch(form, text)), "")

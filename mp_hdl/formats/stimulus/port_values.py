@@ -21,6 +21,7 @@ def port_rows(values: Mapping[str, Iterable[Any]], network: Network) -> Bits:
             f"the stimulus needs just the ports {shown(list(ports))}, but differs in {shown(min(odd))}"
         )
     columns: dict[str, list[int]] = {}
+    port_of_length: dict[int, str] = {}
     for port, bits in ports.items():
         given = values[port]
         given = given.replace(" ", "") if isinstance(given, str) else given
@@ -29,9 +30,12 @@ def port_rows(values: Mapping[str, Iterable[Any]], network: Network) -> Bits:
             if not isinstance(value, int | np.integer | np.bool_) or not 0 <= int(value) < 1 << len(bits):
                 raise InputError(f"{shown(port)} takes numbers that fit {len(bits)} bits, not {shown(value)}")
         columns |= {bit: [int(value) >> place & 1 for value in numbers] for place, bit in enumerate(bits)}
-    if len(lengths := {len(column) for column in columns.values()} - {1}) > 1:
-        raise InputError(f"each port needs as many values, not {' and '.join(map(str, sorted(lengths)))}")
-    rows = np.empty((max(lengths, default=1), len(columns)), np.uint8)
+        if len(numbers) != 1:
+            port_of_length.setdefault(len(numbers), port)
+    if len(port_of_length) > 1:
+        counts = " and ".join(f"{shown(port)} has {length}" for length, port in port_of_length.items())
+        raise InputError(f"each port needs as many values, but {counts}")
+    rows = np.empty((max(port_of_length, default=1), len(columns)), np.uint8)
     for at, bit in enumerate(network.inputs):
         rows[:, at] = columns[bit]
     return rows

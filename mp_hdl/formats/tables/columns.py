@@ -10,7 +10,7 @@ from ..._support.progress import log
 from ...errors import InputError, shown
 from ...frontends.tables.table import OPEN
 from .header import SYMBOLS
-from .sheet import BAR, Row, bus_bits, from_text, plain, with_buses_spread
+from .sheet import BAR, Row, bus_bits, from_text, plain, plain_number, with_buses_spread
 
 _REMARK_TITLE = re.compile(r"\b(note|remark|comment|description|explanation|meaning|label|name)s?\b", re.I)
 
@@ -117,7 +117,7 @@ def _bus_patterns(title: str, width: int, cells: list[str], rows: Sequence[Row])
 
 def _pattern(cell: str, width: int, digits: Callable[[str], str]) -> str:
     """The symbols, most significant first, or nothing if the cell does not fit the notation or the bus."""
-    text = plain(cell).replace("_", "")
+    text = plain_number(cell, width).replace("_", "")
     if SYMBOLS.get(text) == OPEN and text != "dc":
         return OPEN * width
     if len(text) == width and (symbols := _binary(text)):

@@ -40,7 +40,9 @@ def _first_values(head: Sequence[Row]) -> int:
             return at
         if at + 1 < len(head) and any(map(bus_bits, head[at].cells)):
             return at + 1
-    raise InputError("a truth table needs rows of 0 and 1 in two or more columns, and there are none")
+    has_equation = any("=" in cell for cells in filled for cell in cells)
+    hint = "; a file of equations must end in .expr" if has_equation else ""
+    raise InputError(f"a truth table needs rows of 0 and 1 in two or more columns, and there are none{hint}")
 
 
 def _are_names(row: Row, below: Sequence[Row]) -> bool:

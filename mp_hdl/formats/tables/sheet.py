@@ -30,6 +30,10 @@ _WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 # On a tie the first wins: a decimal comma is no separator, nor is the bar between inputs and outputs.
 _SEPARATORS = "\t;,|"
 _WHOLE_NUMBER = re.compile(r"(\d+)(?:[.,]0+)?(?:[eE][-+]?0+)?")
+_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}[.,]000")
+# Thousands set off by spaces or apostrophes, or by two or more commas or points, are no decimals.
+_GROUPED = re.compile(r"[1-9][0-9]{0,2}((['\xa0\u202f ][0-9]{3})+|(,[0-9]{3}){2,}|(\.[0-9]{3}){2,})")
+_EXPONENT = re.compile(r"[0-9]\.([0-9]+)e\+([01][0-9])")
 _FULL_WIDTH_DIGITS = {ord("\N{FULLWIDTH DIGIT ZERO}") + digit: str(digit) for digit in range(10)}
 _NUMBER = re.compile(r"[0-9][0-9.,]*(e[-+]?[0-9]+)?|0[xb][0-9a-f_]+")
 _RULE = re.compile(r"[-:=+|~_]*[-=~_]{3}[-:=+|~_]*")
@@ -154,6 +158,23 @@ def plain(cell: str) -> str:
     cell = cell if cell.isascii() else cell.translate(_FULL_WIDTH_DIGITS)
     whole = _WHOLE_NUMBER.fullmatch(cell)
     return whole[1] if whole else cell.lower()
+
+
+def plain_number(cell: str, width: int) -> str:
+    """`plain` for a value of `width` bits, which may also have thousands separators or an exponent.
+
+    A cell that could mean two different values is left as it is, so that its reader refuses it.
+    """
+    text = plain(cell)
+    if _THOUSANDS.fullmatch(cell) and 1000 * int(text) < 1 << width:
+        return cell  # In much of the world 1.000 is a thousand, and a thousand would fit.
+    if width > 1 and re.fullmatch("[0-9]+[eE]0+", cell):
+        return cell.lower()  # 1E0 is hexadecimal, and not 1 with an exponent.
+    if _GROUPED.fullmatch(text):
+        return "".join(filter(str.isdigit, text))
+    if (form := _EXPONENT.fullmatch(text)) and int(form[2]) <= min(len(form[1]), 14):
+        return str(float(text)).removesuffix(".0")  # As numpy.savetxt writes it, with every digit.
+    return text
 
 
 def as_text(name: str) -> str:

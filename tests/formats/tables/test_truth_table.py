@@ -1,6 +1,8 @@
 import openpyxl
 import pytest
 
+from mp_hdl import load, simulate
+
 CLEAN = "a,b,sum,carry\n0,0,0,0\n0,1,1,0\n1,0,1,0\n1,1,0,1\n"
 
 
@@ -109,6 +111,24 @@ def test_buses(table, header, line):
         n, q = (sum(bits[f"{name}[{at}]"] << at for at in range(4)) for name in "nq")
         found.add((n, bits["en"], q))
     assert found == set(sums)
+
+
+@pytest.mark.parametrize(
+    ("cell", "other", "values"),
+    [("1E0", "2AF", [0x1E0, 0x2AF]), ("1.200e+03", "4095", [1200, 4095]), ("1'200", "4095", [1200, 4095])],
+)
+def test_the_numbers_of_a_bus(tmp_path, cell, other, values):
+    (tmp_path / "t.csv").write_text(f"a,n[11..0]\n0,{cell}\n1,{other}\n")
+    assert simulate(load(tmp_path / "t.csv"), {"a": [0, 1]})["n"] == values
+
+
+def test_a_number_that_may_be_one_or_a_thousand_is_refused(table):
+    status, _, err = table("a;n[11..0]\n0;1.000\n1;999\n")
+    assert (status, "line 2" in err, "not '1.000'" in err) == (2, True, True)
+
+
+def test_equations_in_a_text_file_get_a_hint(table):
+    assert "a file of equations must end in .expr" in table("y = a & b\n", name="t.txt").err
 
 
 def test_a_bus_may_have_dont_cares(table):
