@@ -57,6 +57,7 @@ class VerilogSource:
         text = read_text(verilog) if isinstance(verilog, Path) else verilog
         self.written = "\n".join(self._expanded(text, [self._path.resolve()] if self._path else [], ""))
         self.text = _REMARK.sub(lambda match: blanked(match[0]) if match[1] else match[0], self.written)
+        self.text = self.text.replace("\N{NO-BREAK SPACE}", " ")  # As in code copied from a web page.
 
     def _expanded(self, text: str, including: list[Path], label: str) -> Iterator[str]:
         """The text in runs of whole lines, with each included file in place of its directive."""

@@ -92,6 +92,12 @@ def test_the_file_means_what_it_does_in_icarus(program, tmp_path, text, inputs, 
     assert_answers(load(tmp_path / "m.v", timing="cycle"), rows, expected)
 
 
+def test_no_break_spaces_from_a_web_page_are_spaces(tmp_path):
+    path = tmp_path / "m.v"
+    path.write_text("module m(input a, output y); assign y = ~a; endmodule".replace(" ", "\xa0"), "utf-8")
+    assert Simulator(load(path)).run([[0], [1]]).tolist() == [[1], [0]]
+
+
 def test_a_decade_counter_needs_no_32_bit_divider(tmp_path):
     text = "module m(input clk, output reg [3:0] q = 0); always @(posedge clk) q <= (q + 1) % 10; endmodule"
     (tmp_path / "decade.v").write_text(text)
