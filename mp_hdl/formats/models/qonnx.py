@@ -43,7 +43,8 @@ _ON_IMAGES: dict[str, Callable[..., Any]] = {
     "QuantAvgPool2d": images.quantized_average_pool,
 }
 _PRODUCTS = ("MatMul", "Gemm", "XnorPopcountMatMul")
-_PICKERS = ("Softmax", "LogSoftmax", "ArgMax", "TopK")
+_INDEXERS = ("ArgMax", "TopK")  # These give the class's number, and not a value for each class.
+_PICKERS = ("Softmax", "LogSoftmax", *_INDEXERS)
 _REARRANGING = ("Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "Identity", "Dropout")
 _ON_SAMPLES = (*_PRODUCTS, *_ON_IMAGES, *ELEMENTWISE, *_PICKERS, *_REARRANGING, "Cast", "Shape")
 _ON_CONSTANTS = (
@@ -217,14 +218,13 @@ def _on_signal(node: onnx.NodeProto, attributes: Attributes, operands: list[Any]
         return elementwise(operator, attributes, *operands)
     if operator in _PICKERS:
         return picked(operator, attributes, signal, opset, *constants)
-    if (
-        operator == "Cast"
-        and attributes["to"] != onnx.TensorProto.FLOAT
-        and signal.picker not in ("ArgMax", "TopK")
-    ):
+    if signal.picker in _INDEXERS and operator != "Shape":
+        return signal  # No cast or reshaping changes the class.
+    if operator == "Cast" and attributes["to"] != onnx.TensorProto.FLOAT:
         raise InputError("a sample may be cast only to float32; use a quantizer to round it")
-    if operator in ("Cast", "Identity", "Dropout") or (signal.picker and operator != "Shape"):
+    if operator in ("Cast", "Identity", "Dropout"):
         return signal
+    # The operator rearranges the elements' numbers just as it would their values.
     moved = _constant(node, attributes, [signal.elements, *constants], opset)
     if operator == "Shape":
         return moved

@@ -43,6 +43,9 @@ class Signal:
 
 def elementwise(operator: str, attributes: Attributes, signal: Signal, *constants: Any) -> Signal:
     rank = signal.elements.ndim
+    # Both operands have one type, so a constant of bytes shows that the sample has not been cast yet.
+    if operator in ("Add", "Sub", "Mul", "Div") and np.asarray(constants[0]).dtype in (np.uint8, np.int8):
+        raise InputError("arithmetic on bytes wraps around and rounds; cast the input to float32 first")
     constants = tuple(None if each is None else np.asarray(each, np.float32) for each in constants)
     if operator == "BatchNormalization":
         constants = tuple(each.reshape(-1, *[1] * (rank - 2)) for each in constants)
@@ -94,9 +97,14 @@ def product(attributes: Attributes, signal: Signal, matrix: Array, bias: Array |
 
 def picked(operator: str, attributes: Attributes, signal: Signal, opset: int, *count: Array) -> Signal:
     """Softmax, LogSoftmax, ArgMax or TopK, none of which changes the class."""
-    shape, flattens = signal.elements.shape, "Softmax" in operator and opset < 13
+    shape = signal.elements.shape
+    flattens = "Softmax" in operator and opset < 13  # It then runs over all the axes from `axis` on.
     axis = attributes.get("axis", 0 if operator == "ArgMax" else 1 if flattens else -1)
-    if (math.prod(shape[axis:]) if flattens else shape[axis]) != signal.chain.size:
+    if flattens:
+        compared = signal.elements.reshape(-1, math.prod(shape[axis:]))
+    else:
+        compared = np.moveaxis(signal.elements, axis, -1).reshape(-1, shape[axis])
+    if not np.array_equal(np.sort(compared[0]), np.arange(signal.chain.size)):
         raise InputError(
             f"it must run over all {signal.chain.size} outputs of a sample, not axis {axis} of {list(shape)}"
         )

@@ -146,9 +146,10 @@ def _integer_rows(matrix: Array) -> tuple[Integers, Array]:
     for row in matrix:
         if (unit := common_unit(row, MAX_INTEGER_WEIGHT)) is None:
             raise InputError(
-                "each output's weights, times the input's scales, must be multiples of one step, and at most "
-                f"{MAX_INTEGER_WEIGHT:,} steps; quantize the weights, and give the input one scale for all "
-                "channels"
+                "its weights are not quantized, or its input's channels have unrelated scales; use a "
+                "quantized layer such as QuantLinear, and one scale for the input. Each output's weights, "
+                "times the input's scales, must be multiples of one step, and at most "
+                f"{MAX_INTEGER_WEIGHT:,} steps"
             )
         units.append(unit)
     # Rows that share a scale must get the same unit, or their equal sums would not tie.

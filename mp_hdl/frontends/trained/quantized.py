@@ -171,7 +171,7 @@ class Chain:
         if not (self.product and self.finished):
             raise InputError(
                 "the model's input has no quantizer and no type; give its type with --input-type, such as "
-                "bipolar, uint8 or 'fixed<16,6>'"
+                "bipolar, uint8 or 'fixed<16,6>', or start the model with a quantizer such as QuantIdentity"
             )
         if self.poolings or not (into_average or self.product.is_average):
             raise InputError(

@@ -317,6 +317,7 @@ def residual():
         (summed().then("QuantizeLinear"), "'.*QuantizeLinear' is not supported; export the model as QONNX"),
         (summed().then("Softmax").quantize(4), "Softmax must end the model"),
         (summed().then("Softmax", axis=0), "it must run over all 6 outputs of a sample"),
+        (summed(256).then("ArgMax"), "it must run over all 256 outputs of a sample, not axis 0"),
         (summed().then("ArgMax", axis=1, select_last_index=1), "the first of equal ones"),
         (summed(1).then("Softmax"), "Softmax of one value is a constant"),
         (summed(1).then("Relu"), "a score must be a scaled sum, but it is not after Relu"),
@@ -360,6 +361,23 @@ def test_a_broken_file_is_one_message(content, cli, tmp_path):
     finished = cli("info", "broken.onnx")
     assert finished.status == 2
     assert "broken.onnx: this is not a whole ONNX model" in finished.err
+
+
+def test_a_reshape_between_softmax_and_argmax_moves_the_axis(tmp_path):
+    model = summed()
+    scores = model.executed()
+    model.then("Softmax", axis=1).then("Unsqueeze", np.array([1])).then("ArgMax", axis=2)
+    assert np.array_equal(model.answers(tmp_path), one_hot(scores))
+
+
+def test_arithmetic_on_bytes_is_refused_since_it_wraps_around(tmp_path):
+    model = Model([[0, 200]]).then("Sub", 128).then("Cast", to=onnx.TensorProto.FLOAT)
+    proto = model.then("MatMul", signs(0, 2, 2)).proto()
+    proto.graph.input[0].type.tensor_type.elem_type = onnx.TensorProto.UINT8
+    proto.graph.initializer[0].CopyFrom(onnx.numpy_helper.from_array(np.array(128, np.uint8), "c0"))
+    onnx.save(proto, tmp_path / "model.onnx")
+    with pytest.raises(InputError, match="Sub node 'n0': arithmetic on bytes wraps around"):
+        load(tmp_path / "model.onnx")
 
 
 def test_a_file_of_weights_is_an_input_too(cli, tmp_path):
