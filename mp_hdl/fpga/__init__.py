@@ -4,7 +4,8 @@ from ..toolchain.plans import DoesNotFit
 from .bitstream import Bitstream, build_bitstream
 from .board import Board, board_named, list_boards
 from .flashing import Flashed, flash
-from .layout import Layout, wire
+from .layout import Layout
+from .modes import wire
 
 __all__ = [
     "Bitstream",

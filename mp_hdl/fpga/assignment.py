@@ -35,7 +35,7 @@ class PinAssignment:
 
     def __init__(self, board: Board, terminals: Sequence[Terminal], chosen: Mapping[str, str]) -> None:
         self.pins: dict[Terminal, Pin | None] = {}
-        self.terminals = terminals
+        self._terminals = terminals
         self._board = board
         self._users: dict[str, object] = dict.fromkeys(board.clock_balls, "the clock")
         known = _by_name(terminals) if chosen else {}
@@ -45,6 +45,17 @@ class PinAssignment:
 
     def free(self, pins: Sequence[Pin]) -> list[Pin]:
         return [pin for pin in pins if pin.ball not in self._users]
+
+    def in_order(self) -> dict[Terminal, Pin | None]:
+        """The pins in the order of the terminals, once each has its place."""
+        return {terminal: self.pins[terminal] for terminal in self._terminals}
+
+    def fixed_levels(self) -> list[tuple[Pin, int]]:
+        """The free pins that must be driven: LEDs, which glow otherwise, and those the board needs high."""
+        board = self._board
+        held_high = [board.pin(name) for name in board.traits.held_high]
+        levels = [(pin, 0) for pin in self.free(board.leds)] + [(pin, 1) for pin in self.free(held_high)]
+        return [(board.pads.configured(pin), level) for pin, level in levels]
 
     def place(self, terminal: Terminal, pin: Pin | None) -> None:
         if terminal in self.pins:
@@ -66,20 +77,23 @@ class PinAssignment:
         """Put those of `terminals` that have no place yet on the free ones of `pins`, in order."""
         waiting, free = [terminal for terminal in terminals if terminal not in self.pins], self.free(pins)
         if len(waiting) > len(free):
-            first, board = waiting[len(free)], self._board
-            connectors = self.free([pin for pin in board.pins.values() if pin.resource is None])
-            connector = [
-                pin for pin in connectors if first.direction in pin.direction and board.pads.is_ready(pin)
-            ]
-            example = f" (such as --pin {first.name}={connector[0].name})" if connector else ""
-            bits = counted(len(waiting), f"{first.group} bit")
+            left_over = waiting[len(free)]
+            spare = self._spare_connector_pin(left_over)
+            example = f" (such as --pin {left_over.name}={spare.name})" if spare else ""
+            bits = counted(len(waiting), f"{left_over.group} bit")
             raise InputError(
-                f"{board.name} has too few {what}: {len(free)} free, for {bits}. "
+                f"{self._board.name} has too few {what}: {len(free)} free, for {bits}. "
                 f"Use --pin for other pins{example}, "
                 "or --serial for any number of ports"
             )
         for terminal, pin in zip(waiting, free, strict=False):
             self.place(terminal, pin)
+
+    def _spare_connector_pin(self, terminal: Terminal) -> Pin | None:
+        for pin in self.free([pin for pin in self._board.pins.values() if pin.resource is None]):
+            if terminal.direction in pin.direction and self._board.pads.is_ready(pin):
+                return pin
+        return None
 
     def _choose(self, terminals: Sequence[Terminal], places: Sequence[str]) -> None:
         if len(places) == 1 and places[0].strip().lower() == "none":

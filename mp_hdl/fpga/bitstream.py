@@ -14,7 +14,9 @@ from ..targets import target_named
 from ..toolchain.plans import DoesNotFit
 from .board import Board
 from .clocked import clocked
-from .layout import Layout, wire
+from .fitting import does_not_fit
+from .layout import Layout
+from .modes import wire
 from .top import build_files, build_top
 
 _CONSTRAINTS = (".pcf", ".lpf", ".cst")
@@ -69,8 +71,7 @@ def build_layout(layout: Layout, folder: PathLike) -> Bitstream:
     try:
         return _build(layout, Path(folder))
     except DoesNotFit as error:
-        board = layout.board
-        raise DoesNotFit(f"{layout.network.name} does not fit {board.name} ({board.chip}): {error}") from None
+        raise does_not_fit(layout.network, layout.board, error) from None
 
 
 def vendor_step(board: Board) -> str:

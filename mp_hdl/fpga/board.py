@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 import amaranth_boards
 from amaranth import vendor
@@ -26,7 +26,11 @@ _PACKAGE_PIN = re.compile(r"(?:pin)?([a-z]{0,2}[0-9]{1,3})")
 
 
 class Board:
-    """`family` is None for a chip of no family that mp_hdl knows. `open_tools` is whether it builds here."""
+    """A board's chip, clock and pins.
+
+    `family` is None for a chip of no family that mp_hdl knows. `open_tools` says whether Yosys and nextpnr
+    build its bitstream; if not, its vendor's tools must.
+    """
 
     def __init__(self, name: str, platform_class: type[Platform]) -> None:
         self.name = name
@@ -94,8 +98,9 @@ class Board:
         """The pin of this name, in any case and with or without its `_`; or else that pin of the package."""
         if pin := self._named(name):
             return pin
-        ball = _PACKAGE_PIN.fullmatch(_plain(name)) or self._no_pin(name)
-        return self._package_pin(ball[1].upper())
+        if ball := _PACKAGE_PIN.fullmatch(_normalized(name)):
+            return self._package_pin(ball[1].upper())
+        raise self._no_pin(name)
 
     def info(self) -> dict[str, Any]:
         """As `mp-hdl boards --json` prints it."""
@@ -115,24 +120,28 @@ class Board:
         }
 
     def _named(self, name: str) -> Pin | None:
-        return self.pins.get(name) or {_plain(pin.name): pin for pin in self.pins.values()}.get(_plain(name))
+        return self.pins.get(name) or {_normalized(pin.name): pin for pin in self.pins.values()}.get(
+            _normalized(name)
+        )
 
     def _package_pin(self, ball: str) -> Pin:
         """It is active high. It cannot be an output if something on the board drives it, as a button does."""
         directions = {pin.direction for pin in self.pins.values() if pin.ball == ball}
         return Pin(ball, ball, None, "i" if directions == {"i"} else "io")
 
-    def _no_pin(self, name: str) -> NoReturn:
+    def _no_pin(self, name: str) -> InputError:
         hint = suggestion(name, self.pins) or "."
-        raise InputError(
+        return InputError(
             f"{self.name} has no pin {shown(name)}{hint} To list them: mp-hdl boards {self.name}"
         )
 
     def _correct_pins(self) -> None:
+        """Apply the traits that correct the platform's description of its pins."""
         for name, ball in self.traits.moved.items():
             self.pins[name] = self.pins.get(name, Pin(name, ball, None))._replace(ball=ball)
         for name in self.traits.active_low:
-            pin = self._named(name) or self._no_pin(name)
+            if (pin := self._named(name)) is None:
+                raise self._no_pin(name)
             self.pins[pin.name] = pin._replace(active_low=True)
         for pin in self.pins.values():
             if any(map(pin.is_in, self.traits.outputs_only)):
@@ -160,9 +169,13 @@ def board_named(board: str | Board) -> Board:
                 raise InputError(f"{own[2]} must be a class of Amaranth platform, not {shown(value)}")
             return Board(board, value)
     classes = _platform_classes()
-    name = {_plain(name): name for name in classes}.get(_plain(board))
+    name = {_normalized(name): name for name in classes}.get(_normalized(board))
     if name is None:
-        variants = [name for name in classes if _plain(board) and _plain(name).startswith(_plain(board))]
+        variants = [
+            name
+            for name in classes
+            if _normalized(board) and _normalized(name).startswith(_normalized(board))
+        ]
         hint = f"; choose one of {', '.join(variants)}" if variants else suggestion(board, classes)
         raise InputError(f"there is no board {shown(board)}{hint or '; see: mp-hdl boards --all'}")
     return Board(name, classes[name])
@@ -186,7 +199,7 @@ def _platform_classes() -> dict[str, type[Platform]]:
 
 
 def _classes_in(module_name: str) -> Iterator[tuple[str, type[Platform]]]:
-    """The module's boards. Each takes the module's name, and where there are several, its class's suffix."""
+    """The module's boards by name: `icestick` for a lone class, and `ulx3s-85f` for one of several."""
     module = import_module(f"amaranth_boards.{module_name}")
     classes = [
         value
@@ -196,8 +209,10 @@ def _classes_in(module_name: str) -> Iterator[tuple[str, type[Platform]]]:
     for value in classes:
         name, own = module_name, value.__name__.removesuffix("Platform")
         if len(classes) > 1:
-            stem = _plain(module_name)
-            name = f"{name}_{_plain(own).removeprefix(stem)}" if _plain(own).startswith(stem) else own
+            stem = _normalized(module_name)
+            name = (
+                f"{name}_{_normalized(own).removeprefix(stem)}" if _normalized(own).startswith(stem) else own
+            )
         yield name.strip("_").lower().replace("_", "-"), value
 
 
@@ -210,6 +225,6 @@ def _traits(platform_class: type[Platform]) -> Traits:
     return own._replace(bank_volts={**listed.bank_volts, **own.bank_volts})
 
 
-def _plain(name: str) -> str:
+def _normalized(name: str) -> str:
     """A name in lower case, without separators. A final `-` stays, since it marks a pair's negative pin."""
     return re.sub(r"[_# ]|-(?=.)", "", name.strip().lower())

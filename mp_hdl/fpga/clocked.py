@@ -8,28 +8,30 @@ from ..clocking.search import Timing, close_timing
 from ..ir.rtl_names import member_names
 from ..targets import target_named
 from ..toolchain.plans import TooSlow
-from .layout import Layout, lay_out
+from .layout import Layout
+from .modes import lay_out
 from .top import build_top
 
 
 def clocked(given: Layout) -> Layout:
-    """The layout, pipelined until it meets its `shape.clock` and the board's own. It then holds its build."""
+    """The layout, pipelined until it meets `shape.clock` and the board's clock, with that build in it."""
     board, shape = given.board, given.shape
     if not shape.clock_hz or given.closure:
         return given
     hertz = max(shape.clock_hz, board.clock_hz)
 
     def measure(rung: Rung) -> tuple[Timing, Layout]:
-        layout = lay_out(rung.network, board, given.options, shape, rung.dataflow, known_as=given.network)
+        known_as = None if rung.network is given.network else given.network
+        layout = lay_out(rung.network, board, given.options, shape, rung.dataflow, known_as=known_as)
         try:
-            built = build_top(layout, hertz)
+            files, built = build_top(layout, hertz)
         except TooSlow as miss:
             if rung.dataflow:
                 labels = dataflow_labels(rung.dataflow, "model.")
             else:
                 labels = network_labels(rung.network, member_names(rung.network), "network.")
             return Timing(board.chip, miss.mhz, described(miss.path, labels, "the panel or link")), layout
-        return Timing(board.chip, built[1].mhz, ""), replace(layout, built=built)
+        return Timing(board.chip, built.mhz, ""), replace(layout, built=(files, built))
 
     ladder = ladder_for(given.network, given.dataflow, target_named(board.family), shape)
     fixed = None if given.dataflow else why_fixed(given.network, shape)

@@ -69,8 +69,8 @@ class Sampler(wiring.Component):
 
     Parameters
     ----------
-    once : the bits that are 1 for one sample a press. The others stay 1 while they are held.
-    parted : the bits that are 0 for at least one sample between two presses
+    one_shot : the bits that are 1 for one sample a press. The others stay 1 while they are held.
+    separated : the bits that are 0 for at least one sample between two presses
     queued : false where `take` is always 1, so that no press has to wait
 
     Members
@@ -81,8 +81,9 @@ class Sampler(wiring.Component):
     full : Out(1). A sample must be taken before the next press.
     """
 
-    def __init__(self, width: int, *, once: int, parted: int, queued: bool) -> None:
-        self._once, self._parted, self._queued = Const(once, width), Const(parted, width), queued
+    def __init__(self, width: int, *, one_shot: int, separated: int, queued: bool) -> None:
+        self._one_shot, self._separated = Const(one_shot, width), Const(separated, width)
+        self._queued = queued
         super().__init__({"levels": In(width), "take": In(1), "sample": Out(width), "full": Out(1)})
 
     def elaborate(self, platform: Any) -> Module:
@@ -92,34 +93,34 @@ class Sampler(wiring.Component):
         m.d.sync += before.eq(self.levels)
         rising = self.levels & ~before
         if not self._queued:
-            m.d.sync += self.sample.eq(rising | (self.levels & ~self._once))
+            m.d.sync += self.sample.eq(rising | (self.levels & ~self._one_shot))
             return m
 
-        # `waiting` are the presses that no sample has had yet, and `beside` the buttons held meanwhile.
-        pressed, held, waiting, beside = (Signal(width) for _ in range(4))
-        m.d.sync += [pressed.eq(rising), held.eq(before & self.levels & ~self._once)]
+        # `waiting` are the presses that are in no sample yet, and `also_held` the buttons held meanwhile.
+        pressed, held, waiting, also_held = (Signal(width) for _ in range(4))
+        m.d.sync += [pressed.eq(rising), held.eq(before & self.levels & ~self._one_shot)]
         m.submodules.queue = queue = SyncFIFO(width=2 * width, depth=_QUEUED_PRESSES)
-        oldest = Mux(queue.r_rdy, queue.r_data, Cat(waiting, beside | held))
+        oldest = Mux(queue.r_rdy, queue.r_data, Cat(waiting, also_held | held))
         presses, others = oldest[:width], oldest[width:]
 
-        # `put_off` leaves the presses out of the next sample: they are still changing, or a `parted` bit
-        # needs its 0 first. `ended` moves the waiting presses to the queue, when a press follows a release.
-        # Both are registered, to meet the timing of fast clocks.
-        put_off, ended = Signal(), Signal()
-        consumed = self.take & ~put_off
+        # `deferred` leaves the presses out of the next sample: they are still changing, or a `separated`
+        # bit needs its 0 first. `enqueue` moves the waiting presses to the queue, when a press follows a
+        # release. Both are registered, to meet the timing of fast clocks.
+        deferred, enqueue = Signal(), Signal()
+        consumed = self.take & ~deferred
         taken = consumed & ~queue.r_rdy
         changing = rising.any() | pressed.any() | (consumed & queue.r_rdy)
-        m.d.sync += put_off.eq(changing | (presses & self.sample & self._parted).any())
-        m.d.sync += ended.eq(rising.any() & (waiting & ~before).any() & ~taken & ~ended)
+        m.d.sync += deferred.eq(changing | (presses & self.sample & self._separated).any())
+        m.d.sync += enqueue.eq(rising.any() & (waiting & ~before).any() & ~taken & ~enqueue)
 
-        m.d.comb += [queue.w_data.eq(Cat(waiting, beside)), queue.w_en.eq(ended)]
+        m.d.comb += [queue.w_data.eq(Cat(waiting, also_held)), queue.w_en.eq(enqueue)]
         m.d.comb += [queue.r_en.eq(consumed), self.full.eq(~queue.w_rdy)]
         with m.If(self.take):
-            m.d.sync += self.sample.eq(Mux(put_off, others & ~presses, others | presses))
+            m.d.sync += self.sample.eq(Mux(deferred, others & ~presses, others | presses))
         with m.If(taken):
-            m.d.sync += [waiting.eq(0), beside.eq(0)]
-        with m.Elif(ended):
-            m.d.sync += [waiting.eq(pressed), beside.eq(held)]
+            m.d.sync += [waiting.eq(0), also_held.eq(0)]
+        with m.Elif(enqueue):
+            m.d.sync += [waiting.eq(pressed), also_held.eq(held)]
         with m.Elif(pressed.any()):
-            m.d.sync += [waiting.eq(waiting | pressed), beside.eq(beside | held)]
+            m.d.sync += [waiting.eq(waiting | pressed), also_held.eq(also_held | held)]
         return m

@@ -30,4 +30,8 @@ def dataflow_for_board(network: Network, board: Board, options: HardwareOptions)
     try:
         return fitted(model, target, room, options.interval)
     except InputError as error:
-        raise DoesNotFit(f"{network.name} does not fit {board.name} ({board.chip}): {error}") from None
+        raise does_not_fit(network, board, error) from None
+
+
+def does_not_fit(network: Network, board: Board, cause: Exception) -> DoesNotFit:
+    return DoesNotFit(f"{network.name} does not fit {board.name} ({board.chip}): {cause}")

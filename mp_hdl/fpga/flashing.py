@@ -10,7 +10,7 @@ from ..loading import Design
 from ..toolchain.programmers import command_line, find_programmer, run_programmer
 from .bitstream import Bitstream, build_layout, vendor_step
 from .board import Board
-from .layout import wire
+from .modes import wire
 
 _OWN_PROGRAMMER = "To load a board of your own, give its class a load_volatile or load_persistent command."
 

@@ -8,8 +8,8 @@ from ..host.protocol import checked_baud
 from ..ir.rates import hertz_of, in_hertz
 
 BUTTON_MODES = ("press", "hold")
-PANEL_OPTIONS = ("tick", "buttons", "debounce")
 
+_PANEL_OPTIONS = ("tick", "buttons", "debounce")
 _SLOWEST_HZ = 0.001
 _LONGEST_DEBOUNCE_MS = 1000
 
@@ -31,9 +31,8 @@ class BoardOptions:
     debounce: float | None = None
 
     def __post_init__(self) -> None:
-        for name in PANEL_OPTIONS:
-            if self.serial and getattr(self, name) is not None:
-                raise InputError(f"--{name} is for panel mode, and has no meaning with --serial")
+        if self.serial and (name := self.first_panel_option()):
+            raise InputError(f"--{name} is for panel mode, and has no meaning with --serial")
         if self.baud is not None and not self.serial:
             raise InputError("--baud needs --serial")
         checked_baud(self.baud)
@@ -41,6 +40,10 @@ class BoardOptions:
             raise InputError(f"--buttons must be press or hold, not {shown(self.buttons)}")
         if self.debounce is not None and not 0 <= self.debounce <= _LONGEST_DEBOUNCE_MS:
             raise InputError(f"--debounce must be from 0 to {_LONGEST_DEBOUNCE_MS} ms, not {self.debounce:g}")
+
+    def first_panel_option(self) -> str | None:
+        """The name of the first option given that only panel mode has."""
+        return next((name for name in _PANEL_OPTIONS if getattr(self, name) is not None), None)
 
 
 def tick_rate(tick: str | float, clock_hz: float) -> float | None:

@@ -1,21 +1,15 @@
-"""Panel mode: a network between buttons and LEDs."""
+"""The hardware of panel mode: a network between buttons and LEDs."""
 
 from collections.abc import Collection
 from typing import Any
 
-import numpy as np
 from amaranth.hdl import Cat, Module, ResetInserter, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from ..ir.network import Network
-from ..simulation import Simulator
 from .controls import Debouncer, Divider, Sampler
 from .stepped import SteppedNetwork
-
-_TRIALS = 32
-_TRIAL_PRESSES = 8
-_SETTLING_SAMPLES = 32
 
 
 class Panel(wiring.Component):
@@ -25,7 +19,7 @@ class Panel(wiring.Component):
     ----------
     period : the cycles from one tick to the next, at least `shortest_period(network)`; None for `step`
     debounce : the cycles for which a contact must be steady
-    once : the inputs that are 1 for one sample a press
+    one_shot : the inputs that are 1 for one sample a press
 
     Members
     -------
@@ -39,12 +33,12 @@ class Panel(wiring.Component):
         *,
         period: int | None,
         debounce: int,
-        once: Collection[str] = (),
+        one_shot: Collection[str] = (),
         plain: bool = False,
-    ):
+    ) -> None:
         self._plain = plain
         self._network, self._period, self._debounce = network, period, debounce
-        self._once = sum(1 << at for at, name in enumerate(network.inputs) if name in once)
+        self._one_shot = sum(1 << at for at, name in enumerate(network.inputs) if name in one_shot)
         contacts = {"inputs": In(len(network.inputs)), "step": In(1), "reset": In(1)}
         super().__init__(contacts | {"outputs": Out(len(network.outputs))})
 
@@ -60,10 +54,10 @@ class Panel(wiring.Component):
         levels, step, reset = debouncer.levels[:width], debouncer.levels[width], Signal(init=1)
         m.d.sync += reset.eq(debouncer.levels[-1] | ~age[-1])
 
-        # With a step button, a press before each step is how one gives a run of 1s.
-        parted = ~self._once & ((1 << width) - 1) if self._period else 0
+        # A step button needs no 0 between presses: a press before each step then gives a run of 1s.
+        separated = ~self._one_shot & ((1 << width) - 1) if self._period else 0
         queued = (self._period, self._network.interval) != (1, 1)
-        sampler = Sampler(width, once=self._once, parted=parted, queued=queued)
+        sampler = Sampler(width, one_shot=self._one_shot, separated=separated, queued=queued)
         m.submodules.sampler = ResetInserter(reset)(sampler)
         m.submodules.stepped = stepped = SteppedNetwork(self._network, plain=self._plain)
         m.d.comb += [sampler.levels.eq(levels), sampler.take.eq(stepped.tick & stepped.first)]
@@ -73,7 +67,7 @@ class Panel(wiring.Component):
             m.submodules.divider = divider = Divider(self._period)
             due = divider.pulse
         else:
-            # The step is delayed until the sampler has a press that came with it.
+            # The step is delayed, so that a button pressed at the same moment reaches the sampler first.
             history = Signal(3)
             m.d.sync += history.eq(Cat(step, history))
             due = history[1] & ~history[2]  # The rising edge.
@@ -90,30 +84,3 @@ class Panel(wiring.Component):
 def shortest_period(network: Network) -> int:
     """An unregistered output is read with its sample still held, which takes a cycle of its own."""
     return 1 if all(network.neurons[neuron].registered for neuron in network.outputs.values()) else 2
-
-
-def counted_inputs(network: Network) -> list[str]:
-    """The inputs for which the length of a press changes the state for good, as in a counter or a toggle.
-
-    After random presses, each input is held for one sample and for two, and the states are compared once
-    all has settled. A latch ends the same either way, so its buttons can act for as long as they are held.
-    """
-    width = len(network.inputs)
-    if not network.has_feedback or not width:
-        return []
-    single = np.eye(width + 1, width, dtype=np.uint8)  # The last row is no press.
-    earlier = np.random.default_rng(0).integers(0, width + 1, (_TRIALS, _TRIAL_PRESSES))
-    length = _TRIAL_PRESSES + network.latency // network.interval + _SETTLING_SAMPLES
-    simulator = Simulator(network)
-
-    def length_matters(at: int) -> bool:
-        presses = np.full((2, _TRIALS, length), width)
-        presses[..., :_TRIAL_PRESSES] = earlier
-        presses[..., _TRIAL_PRESSES] = at
-        presses[1, :, _TRIAL_PRESSES + 1] = at  # The second set of trials holds it for a sample more.
-        run = simulator.start(ticks=True, record=list(network.neurons))
-        for sample in presses.reshape(-1, length).T:
-            states = run.feed(single[sample][:, np.newaxis].repeat(network.interval, axis=1))[:, -1]
-        return bool((states[:_TRIALS] != states[_TRIALS:]).any())
-
-    return [name for at, name in enumerate(network.inputs) if length_matters(at)]

@@ -34,9 +34,9 @@ class Connection:
     @classmethod
     @contextmanager
     def open(cls, name: str, baud: int, timeout: float) -> Iterator["Connection"]:
-        draining = timeout + _WINDOW_BITS / baud
+        write_timeout = timeout + _WINDOW_BITS / baud
         try:
-            port = serial.Serial(name, baud, timeout=timeout, write_timeout=draining, exclusive=True)
+            port = serial.Serial(name, baud, timeout=timeout, write_timeout=write_timeout, exclusive=True)
         except (OSError, ValueError) as error:
             raise ToolError(f"{name}: {_why_not_open(error)}") from None
         with port:
@@ -109,17 +109,17 @@ class Connection:
     def _read(self, count: int) -> bytes:
         """That many bytes, or those that came before a silence."""
         received = b""
-        with self._watching_the_cable():
+        with self._reporting_disconnection():
             while len(received) < count and (first := self._port.read(1)):
                 received += first + self._port.read(min(self._port.in_waiting, count - len(received) - 1))
         return received
 
     def _write(self, data: bytes) -> None:
-        with self._watching_the_cable():
+        with self._reporting_disconnection():
             self._port.write(data)
 
     @contextmanager
-    def _watching_the_cable(self) -> Iterator[None]:
+    def _reporting_disconnection(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:

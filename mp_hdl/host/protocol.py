@@ -40,6 +40,16 @@ class Identity(NamedTuple):
     row_bits: int
     fingerprint: bytes
 
+    @property
+    def hold(self) -> int:
+        """If the fingerprint is a `folded_fingerprint`, the number at its end."""
+        return int.from_bytes(self.fingerprint[-2:], "little")
+
+    @property
+    def lag(self) -> int:
+        """If the fingerprint is a `pipelined_fingerprint`, the number at its end."""
+        return int.from_bytes(self.fingerprint[-3:], "little")
+
     def to_bytes(self) -> bytes:
         return self.magic + bytes([self.version]) + self.row_bits.to_bytes(3, "little") + self.fingerprint
 
@@ -71,12 +81,14 @@ def pipelined_fingerprint(network: Network, rows: int) -> bytes:
 
 
 def folded_fingerprint(model: Model, hold: int) -> bytes:
-    """Six bytes that change with the model but not with its folding, and how often to send each bit."""
+    """Six bytes that change with the model but not with its folding, and `hold`: the times to send a bit."""
     digest = hashlib.sha256(model.answer.encode())
     pending: list[Any] = list(model.layers)
-    if model.classes:  # Two probes stand for the function that ranks the classes.
-        pending += list(model.classes.ranks(np.arange(2).repeat(model.output_count).reshape(2, -1)))
-    for part in pending:
+    if model.classes:
+        # A function cannot be hashed, so its ranks for sums of all 0 and of all 1 stand for it.
+        sums = np.array([[0] * model.output_count, [1] * model.output_count])
+        pending += list(model.classes.ranks(sums))
+    for part in pending:  # A breadth-first walk: the list grows as dataclasses are opened.
         if is_dataclass(part):
             pending += [getattr(part, field.name) for field in fields(part)]
         elif isinstance(part, np.ndarray):

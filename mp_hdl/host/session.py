@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,6 +27,15 @@ from .protocol import (
 _FRAME_BITS = 8 * MAX_PAYLOAD_BYTES
 
 
+class _LinkFormat(NamedTuple):
+    """How the design on the board takes its rows."""
+
+    row_bits: int
+    lag: int  # The rows from a sample to its answer.
+    hold: int = 1  # How many times each input bit is sent.
+    altered: str | None = None  # Why the board's ticks are not the network's, if they are not.
+
+
 class Session:
     """A network that was flashed with `--serial`. `timeout` is the longest silence, in seconds."""
 
@@ -37,76 +47,71 @@ class Session:
                 "the board engine needs a serial port, such as --port /dev/ttyUSB1 or --port COM4"
             )
         self._network = network
-        self._settings = os.fspath(port), checked_baud(baud), timeout
+        self._port, self._baud, self._timeout = os.fspath(port), checked_baud(baud), timeout
 
     def stream(self, chunks: Iterable[Bits], *, ticks: bool = False) -> Iterator[Bits]:
         """The chip's answers to chunks of `[rows, inputs]`."""
-        network = self._network
-        # A row's outputs come back during the next row, and an answer may take several rows to appear.
-        lag, given = 1, 0
+        with (
+            Connection.open(self._port, self._baud, self._timeout) as connection,
+            step("Running on the board"),
+        ):
+            link = self._identify(connection)
+            if ticks and link.altered:
+                held = f"{self._network.name} {link.altered}"
+                raise InputError(f"the board holds {held}, so it takes samples and not --ticks")
+            # A tick's outputs come back during the next row.
+            command, lag = (Command.TICKS, 1) if ticks else (Command.SAMPLES, link.lag)
+            outputs, given = len(self._network.outputs), 0
 
-        def flushed_chunks() -> Iterator[Bits]:
-            """The chunks, and then the last row again until its answer is out."""
-            nonlocal given
-            last = np.empty((0, len(network.inputs)), np.uint8)
-            for chunk in filter(len, chunks):
-                given, last = given + len(chunk), chunk[-1:]
-                yield chunk.repeat(hold or 1, axis=1)
-            yield last.repeat(lag, axis=0).repeat(hold or 1, axis=1)
+            def rows_to_send() -> Iterator[Bits]:
+                """The chunks, and then the last row again until its answer is out."""
+                nonlocal given
+                last = np.empty((0, len(self._network.inputs)), np.uint8)
+                for chunk in filter(len, chunks):
+                    given, last = given + len(chunk), chunk[-1:]
+                    yield chunk
+                yield last.repeat(lag, axis=0)
 
-        with Connection.open(*self._settings) as connection, step("Running on the board"):
-            row_bits, hold, later = self._identify(connection)
-            if (hold or later) and ticks:
-                form = "folded" if hold else "pipelined for a clock"
-                raise InputError(
-                    f"the board holds {network.name} {form}, so it takes samples and not --ticks"
-                )
-            if not hold and not ticks:
-                lag = later or rows_to_answer(network)
-            command = Command.TICKS if ticks else Command.SAMPLES
-            replies = connection.exchange(command, _payloads(flushed_chunks(), row_bits))
-            first = -lag  # The row that the next reply starts to answer. Only 0 up to `given` are real.
-            for rows in _rows(replies, row_bits):
-                yield rows[max(-first, 0) : max(given - first, 0), : len(network.outputs)]
+            replies = connection.exchange(command, _payloads(rows_to_send(), link))
+            first = -lag  # The input row that the next reply answers. Only rows 0 to `given - 1` exist.
+            for rows in _rows(replies, link.row_bits):
+                yield rows[max(-first, 0) : max(given - first, 0), :outputs]
                 first += len(rows)
         if not given:
-            yield np.empty((0, len(network.outputs)), np.uint8)
+            yield np.empty((0, outputs), np.uint8)
 
-    def _identify(self, connection: Connection) -> tuple[int, int | None, int | None]:
-        """Check that the board holds this network.
-
-        Returns the bits in one of its rows; if it is a folded model, how often to send each bit; and if it
-        was pipelined for a clock, how many rows its answers take.
-        """
-        identity, model, port = connection.hello(), self._network.model, self._settings[0]
+    def _identify(self, connection: Connection) -> _LinkFormat:
+        """Check that the board holds this network: folded, pipelined for a clock, or as it is."""
+        identity, network = connection.hello(), self._network
         if (identity.magic, identity.version) != (MAGIC, VERSION):
             raise ToolError(
-                f"{port}: the board's link is version {identity.version}, not {VERSION}; flash it again"
+                f"{self._port}: the board's link is version {identity.version}, not {VERSION}; flash it again"
             )
-        own = b""
-        if model:
-            hold = int.from_bytes(identity.fingerprint[-2:], "little")
-            if identity.fingerprint == (own := folded_fingerprint(model, hold)):
-                return identity.row_bits, hold, None
-        if not self._network.is_convolutional:
-            later = int.from_bytes(identity.fingerprint[-3:], "little")
-            if identity.fingerprint == pipelined_fingerprint(self._network, later):
-                return identity.row_bits, None, later
-            own = fingerprint(self._network)
-        if identity.fingerprint != own:
-            raise ToolError(
-                f"{port}: the board holds another design ({identity.fingerprint.hex()}) than "
-                f"{self._network.name} ({own.hex()}); flash this one with --serial, and give both commands "
-                "the same options, such as --timing"
-            )
-        return identity.row_bits, None, None
+        expected = b""
+        if network.model:
+            expected = folded_fingerprint(network.model, identity.hold)
+            if identity.fingerprint == expected:
+                return _LinkFormat(identity.row_bits, lag=1, hold=identity.hold, altered="folded")
+        if not network.is_convolutional:
+            if identity.fingerprint == pipelined_fingerprint(network, identity.lag):
+                return _LinkFormat(identity.row_bits, identity.lag, altered="pipelined for a clock")
+            expected = fingerprint(network)
+            if identity.fingerprint == expected:
+                return _LinkFormat(identity.row_bits, rows_to_answer(network))
+        raise ToolError(
+            f"{self._port}: the board holds another design ({identity.fingerprint.hex()}) than "
+            f"{network.name} ({expected.hex()}); flash this one with --serial, and give both commands "
+            "the same options, such as --timing"
+        )
 
 
-def _payloads(chunks: Iterable[Bits], row_bits: int) -> Iterator[bytes]:
-    """The rows, each filled up to `row_bits` with zeros, as one run of bits cut into frames."""
+def _payloads(chunks: Iterable[Bits], link: _LinkFormat) -> Iterator[bytes]:
+    """The rows, each filled up to `link.row_bits` with zeros, as one run of bits cut into frames."""
     bits = np.empty(0, np.uint8)
     for chunk in chunks:
-        bits = np.concatenate([bits, np.pad(chunk, ((0, 0), (0, row_bits - chunk.shape[1]))).ravel()])
+        held = chunk.repeat(link.hold, axis=1)
+        rows = np.pad(held, ((0, 0), (0, link.row_bits - held.shape[1])))
+        bits = np.concatenate([bits, rows.ravel()])
         while len(bits) >= _FRAME_BITS:
             yield np.packbits(bits[:_FRAME_BITS], bitorder="little").tobytes()
             bits = bits[_FRAME_BITS:]

@@ -9,7 +9,8 @@ from amaranth.sim import Simulator as RtlSimulator
 
 import mp_hdl
 from mp_hdl import Builder, Simulator
-from mp_hdl.fpga.panel import Panel, counted_inputs, shortest_period
+from mp_hdl.fpga.panel import Panel, shortest_period
+from mp_hdl.fpga.panel_mode import counted_inputs
 from tests.networks import random_network
 
 DEBOUNCE = 14
@@ -51,13 +52,13 @@ class Hands:
         return [value for value, _ in groupby(self.seen)]
 
 
-def operate(design, period, *, at_power_up=0, once=None):
+def operate(design, period, *, at_power_up=0, one_shot=None):
     """Runs the decorated steps on a panel."""
 
     def run(steps):
         network = mp_hdl.load(design)
-        counted = counted_inputs(network) if once is None else once
-        panel = Panel(network, period=period, debounce=DEBOUNCE, once=counted)
+        counted = counted_inputs(network) if one_shot is None else one_shot
+        panel = Panel(network, period=period, debounce=DEBOUNCE, one_shot=counted)
 
         async def bench(ctx):
             ctx.set(panel.inputs, at_power_up)
@@ -156,7 +157,7 @@ def test_no_timing_of_a_press_against_a_tick_loses_or_repeats_it(period):
         net.output(f"count_{name}", net.part(f"{name}s", mp_hdl.load("counter:6"), c=name)["q"])
     rng = random.Random(period)
 
-    @operate(net.build(latency=7), period, once=["a", "b"])
+    @operate(net.build(latency=7), period, one_shot=["a", "b"])
     async def _(hands):
         before, counts = 0, [0, 0]
         for _ in range(90):
@@ -191,7 +192,7 @@ def test_leds_show_the_answers_and_nothing_between(seed, latency, interval):
     answers = Simulator(network, "reference").run([[1, 0]] * 40)
     expected = [value for value, _ in groupby([0, *(answers.astype(int) @ [1 << bit for bit in range(12)])])]
 
-    @operate(network, shortest_period(network), at_power_up=0b01, once=[])
+    @operate(network, shortest_period(network), at_power_up=0b01, one_shot=[])
     async def _(hands):
         await hands.wait(50)
         assert len(hands.changes) > 1
