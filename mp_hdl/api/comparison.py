@@ -80,23 +80,26 @@ def grade(
 def _graded(
     reference: Network, submission: Design, timeout: float, by_position: bool, options: dict[str, Any]
 ) -> Grade:
-    name, networks = _name(submission), [reference]
+    name = _name(submission)
+    network: Network | None = None
 
     def loaded() -> list[Network]:
-        networks[1:] = [load(submission, **options)]
-        return networks
+        nonlocal network
+        network = load(submission, **options)
+        return [reference, network]
 
     try:
         link = _compared(loaded, ["the reference", "the submission"], timeout, by_position)
     except Error as error:
         link = Link(name, Verdict.ERROR, str(error).removeprefix(f"{name}: "))
-    size = (len(networks[1].neurons), networks[1].latency) if networks[1:] else (None, None)
+    size = (len(network.neurons), network.latency) if network else (None, None)
     return Grade(name, replace(link, claim=name), *size)
 
 
 def _compared(
     loaded: Callable[[], Sequence[Network]], labels: Sequence[str], timeout: float, by_position: bool
 ) -> Link:
+    """`loaded` is called within the time limit, since compiling a design can take long."""
     deadline = time.monotonic() + timeout
     sides: list[Side] = []
 

@@ -12,6 +12,8 @@ from ..verification.proof.cells import Unreadable
 from ..verification.proof.deadline import OutOfTime, within
 from ..verification.proof.results import Link, Verdict, Verification
 
+_SHARE = 0.6  # Of the time that is left, for a link that has others after it.
+
 
 def with_edges(link: Link, falling: Mapping[str, bool]) -> Link:
     """Add to a proved link that the clock edges differ, if they do. A proof over samples cannot see that."""
@@ -32,7 +34,7 @@ def prove_links(proofs: Mapping[str, Callable[[], Link]], deadline: float, timeo
     for _ in range(2):
         waiting = [claim for claim in proofs if claim in tried]
         for number, claim in enumerate(waiting):
-            share = (deadline - time.monotonic()) * (1 if number == len(waiting) - 1 else 0.6)
+            share = (deadline - time.monotonic()) * (1 if number == len(waiting) - 1 else _SHARE)
             if claim in links and share <= tried[claim]:
                 continue
             started, tried[claim] = time.monotonic(), share

@@ -140,11 +140,11 @@ class Builder:
         signals |= {neuron: f"{name}.{neuron}" for neuron in network.neurons}
         for neuron, spec in network.neurons.items():
             self.add(signals[neuron], spec.rewired(signals.__getitem__))
-        return {
-            port.name: neurons if port.is_bus else neurons[0]
-            for port in group_ports(network.outputs)
-            for neurons in [[signals[network.outputs[bit]] for bit in port.bits]]
-        }
+        outputs: dict[str, Signals] = {}
+        for port in group_ports(network.outputs):
+            neurons = [signals[network.outputs[bit]] for bit in port.bits]
+            outputs[port.name] = neurons if port.is_bus else neurons[0]
+        return outputs
 
     def output(self, name: str, neurons: Signals | None = None) -> None:
         """Make a neuron an output, or a list of them a bus. By default it is the neuron of the same name."""

@@ -25,31 +25,20 @@ class DigitChain(NamedTuple):
 
 def digit_chains(network: Network) -> list[DigitChain]:
     """The chains of two or more unregistered neurons."""
+    chains: list[DigitChain] = []
+    ending_in: dict[str, DigitChain] = {}  # By each chain's lowest digit so far.
     weights = {name: network.neurons[name].weights for name in network.settling_order}
-    chains, ending_in = [], dict[str, DigitChain]()
     for name in network.settling_order:
-        spec, own = network.neurons[name], weights[name]
-        if spec.inhibitory:
+        if (above := _digit_above(network, weights, name)) is None:
             continue
-        for above in own.keys() & weights.keys():
-            place = -own[above]
-            higher = network.neurons[above]
-            if (
-                len(weights[above]) + 1 == len(own)
-                and place > 1
-                and place.bit_count() == 1
-                and spec.threshold == higher.threshold - place // 2
-                and not higher.inhibitory
-                and weights[above].items() <= own.items()
-            ):
-                chain = ending_in.pop(above, None)
-                if chain is None:
-                    chain = DigitChain([above], weights[above], place - higher.threshold, place.bit_length())
-                    chains.append(chain)
-                if place == 1 << chain.width - len(chain.neurons):
-                    chain.neurons.append(name)
-                    ending_in[name] = chain
-                break
+        place = -weights[name][above]
+        chain = ending_in.pop(above, None)
+        if chain is None:
+            offset = place - network.neurons[above].threshold
+            chains.append(chain := DigitChain([above], weights[above], offset, place.bit_length()))
+        if place == 1 << (chain.width - len(chain.neurons)):
+            chain.neurons.append(name)
+            ending_in[name] = chain
     found, taken = [], set[str]()
     for chain in chains:
         connections = len(chain.weights) * len(chain.neurons)
@@ -57,6 +46,29 @@ def digit_chains(network: Network) -> list[DigitChain]:
             found.append(chain)
             taken.update(chain.neurons)
     return found
+
+
+def _digit_above(network: Network, weights: dict[str, dict[str, int]], name: str) -> str | None:
+    """The neuron, if any, of which this one is the next step of successive approximation.
+
+    That step has the same connections, subtracts the place value of the digit above, and has a threshold
+    that is lower by half of that value. `weights` has those of each unregistered neuron.
+    """
+    spec, own = network.neurons[name], weights[name]
+    if spec.inhibitory:
+        return None
+    for above in own.keys() & weights.keys():
+        place, higher = -own[above], network.neurons[above]
+        if (
+            len(weights[above]) + 1 == len(own)
+            and place > 1
+            and place.bit_count() == 1
+            and spec.threshold == higher.threshold - place // 2
+            and not higher.inhibitory
+            and weights[above].items() <= own.items()
+        ):
+            return above
+    return None
 
 
 def _fits(chain: DigitChain) -> bool:

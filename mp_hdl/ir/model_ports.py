@@ -55,9 +55,10 @@ def _values(word: str, count: int, format_: NumberFormat, shape: tuple[int, ...]
         coding = "one bit"
     else:
         kind = "two's complement" if format_.signed else "unsigned"
-        coding = f"{format_.bits} bits, {kind}" + f", {word} i from bit {format_.bits}*i up" * (count > 1)
+        places = f", {word} i from bit {format_.bits}*i up" if count > 1 else ""
+        coding = f"{format_.bits} bits, {kind}{places}"
     order = f"; {_size(shape)} by row, column and channel" if len(shape) > 1 else ""
-    return f"{count} {word}{'s' * (count > 1)} of {coding}{order}"
+    return f"{count} {word}{'s' if count > 1 else ''} of {coding}{order}"
 
 
 def _scaled(port: str, meaning: str, word: str, scaling: Scaling | None) -> list[tuple[str, str]]:
@@ -65,7 +66,7 @@ def _scaled(port: str, meaning: str, word: str, scaling: Scaling | None) -> list
         return []
     offset = f" + {_numbers(scaling.offset, 'offset')}".replace("+ -", "- ") if scaling.offset.any() else ""
     rule = f"the model's {meaning} is {_numbers(scaling.scale, 'scale')} * {word}{offset}"
-    return [(f"{port} scale", rule + ", as info --json lists them" * ("[i]" in rule))]
+    return [(f"{port} scale", f"{rule}, as info --json lists them" if "[i]" in rule else rule)]
 
 
 def _numbers(values: NDArray[np.float64], name: str) -> str:

@@ -97,7 +97,7 @@ def own_outputs(network: Network, names: RtlNames) -> dict[str, str]:
     Where the output only copies the neuron, the printed RTL has the two as one signal, q.
     """
     neurons = {
-        name: network.outputs[port.bits[0]] for name, port in names.outputs.items() if not port.bits[1:]
+        name: network.outputs[port.bits[0]] for name, port in names.outputs.items() if len(port.bits) == 1
     }
     return {name: neuron for name, neuron in neurons.items() if names.neurons.get(f"{name}_") == neuron}
 

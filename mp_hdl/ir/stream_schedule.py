@@ -19,8 +19,8 @@ class StreamSchedule(NamedTuple):
     design itself, with delay neurons in place of pipeline stages if lags need them.
     `buffers_input` puts the skid buffer before the network, and not after it.
 
-    With `flushes`, `original` gives each answer with the sample after its own, and a dummy packet follows
-    each packet that no sample does.
+    With `flushes`, an answer needs the sample after its own. So where no sample is waiting at the end of a
+    packet, the RTL feeds in a dummy packet, which pushes out the last answer.
     """
 
     original: Network
