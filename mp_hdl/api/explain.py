@@ -114,7 +114,10 @@ def explain(design: Design, **options: Any) -> Explanation:
     network = load(design, **options)
     if network.has_memory:
         cause = "has paths of unequal length" if network.has_unequal_paths else "keeps state"
-        raise InputError(f"{network.name} {cause}, so its outputs are not functions of its inputs alone")
+        raise InputError(
+            f"{network.name} {cause}, so its outputs are not functions of its inputs alone; "
+            "`mp-hdl states` lists its state table"
+        )
     count = len(network.inputs)
     check_limit("to explain a design, the number of its inputs", count, MAX_INPUTS)
     rows = all_patterns(count)[:, ::-1]

@@ -16,7 +16,7 @@ COMMANDS = {
     "build": "check, prove and synthesize a design, and write its Verilog",
     "info": "show a design's ports, size and timing",
     "sim": "run a stimulus, or print the truth table",
-    "export": "write a design in another format",
+    "export": "write Verilog, VHDL, a netlist, a diagram or a live page",
     "synth": "report area and clock rate",
     "verify": "prove a design's hardware, or that two designs are equal",
     "flash": "build a bitstream and load it onto a board",

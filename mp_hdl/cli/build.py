@@ -35,8 +35,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     from ..api.build import build
 
-    chosen = {"board": args.board, "timeout": args.timeout, "samples": args.samples} | hardware_options(args)
-    result = build(args.design, args.output, **chosen, **design_options(args), **board_options(args))
+    options = design_options(args) | hardware_options(args) | board_options(args)
+    result = build(
+        args.design, args.output, board=args.board, timeout=args.timeout, samples=args.samples, **options
+    )
     print(result)
     if result.proof and result.proof.verdict == "undecided":
         log.info("The proof is incomplete; `mp-hdl verify` gives it more time.")

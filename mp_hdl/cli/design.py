@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import fields
 from typing import Any
 
+from ..errors import InputError
 from ..ir.network import Network
 from ..ir.options import CHOICES, Options
 from ..loading import load
@@ -40,7 +41,18 @@ def add_design_arguments(parser: ArgumentParser) -> None:
 
 
 def design_options(args: Namespace) -> dict[str, Any]:
-    return {option.name: getattr(args, option.name) for option in fields(Options)}
+    return keywords_of(Options, args)
+
+
+def keywords_of(options: Any, args: Namespace) -> dict[str, Any]:
+    """The arguments that a dataclass of options takes. It checks them, and an error names the flag."""
+    keywords = {option.name: getattr(args, option.name) for option in fields(options)}
+    try:
+        options(**keywords)
+    except InputError as error:
+        keyword, _, requirement = str(error).partition(" ")  # Each message starts with its keyword.
+        raise InputError(f"--{keyword.replace('_', '-')} {requirement}") from None
+    return keywords
 
 
 def load_design(args: Namespace) -> Network:

@@ -1,11 +1,11 @@
 """The arguments of every command that makes or describes hardware."""
 
 from argparse import ArgumentParser, Namespace
-from dataclasses import fields
 from typing import Any
 
 from ..ir.hardware_options import HardwareOptions
 from ..targets import FAMILIES
+from .design import keywords_of
 
 
 def add_hardware_arguments(parser: ArgumentParser, *, default_family: str = "portable RTL") -> None:
@@ -30,4 +30,4 @@ def add_board_argument(parser: ArgumentParser) -> None:
 
 
 def hardware_options(args: Namespace) -> dict[str, Any]:
-    return {option.name: getattr(args, option.name) for option in fields(HardwareOptions)}
+    return keywords_of(HardwareOptions, args)

@@ -5,7 +5,7 @@ example: mp-hdl info full-adder --json
 
 import json
 from argparse import ArgumentParser, Namespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..api.implementation import implement
 from ..api.info import described
@@ -15,6 +15,9 @@ from ..ir.ports import bus
 from .design import add_design_arguments, design_options
 from .hardware import add_board_argument, add_hardware_arguments, hardware_options
 from .printing import print_table
+
+if TYPE_CHECKING:
+    from ..ir.model import Model
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -34,9 +37,10 @@ def run(args: Namespace) -> int:
     print_table(
         [
             *(dataflow_lines(network, dataflow) if dataflow else network_lines(network)),
+            *(_fit_lines(network.model, args.board) if args.board and network.model and not dataflow else ()),
             *(closure.lines() if closure else ()),
             *(_neuron_lines(info) if "neurons" in info else ()),
-            *(_layer_lines(network) if "values" in info else ()),
+            *(_layer_lines(network.model) if network.model else ()),
             *(_module_lines(info["module"]) if "module" in info else ()),
         ]
     )
@@ -58,11 +62,20 @@ def _neuron_lines(info: dict[str, Any]) -> Lines:
     ]
 
 
-def _layer_lines(network: Network) -> Lines:
+def _fit_lines(model: "Model", board_name: str) -> Lines:
+    """For a model that a board takes without folding."""
+    from ..dataflow.estimate import unrolled_cells
+    from ..fpga import board_named
+
+    board = board_named(board_name)
+    room = f", of {board.logic_cells:,} on {board.name}" if board.logic_cells else ""
+    return [("estimate", f"{round(unrolled_cells(model)):,} logic cells without folding{room}")]
+
+
+def _layer_lines(model: "Model") -> Lines:
     from ..ir.model_ports import layer_line
 
-    assert network.model
-    return [(f"layer {number}", layer_line(layer)) for number, layer in enumerate(network.model.layers)]
+    return [(f"layer {number}", layer_line(layer)) for number, layer in enumerate(model.layers)]
 
 
 def _folding_rows(layers: list[dict[str, Any]]) -> list[tuple[object, ...]]:

@@ -3,13 +3,24 @@
 import argparse
 from collections.abc import Sequence
 from importlib import import_module
+from typing import NoReturn
 
 from ..errors import InputError, shown, suggestion
 from . import COMMANDS
 
+# What new users try, and the command that they want.
+_SYNONYMS = {"simulate": "sim", "run": "sim", "synthesize": "synth", "prove": "verify", "compile": "build"}
+_SYNONYMS |= dict.fromkeys(("draw", "show", "plot", "view"), "export DESIGN -o FILE.svg")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """One line, as for any other bad input. The usage would bury it."""
+        raise InputError(f"{message}; see: {self.prog} --help")
+
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="mp-hdl",
         description="Turns networks of McCulloch-Pitts neurons into FPGA hardware.",
         epilog="example: mp-hdl build counter:8",
@@ -22,10 +33,11 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
 
         print("mp-hdl", version("mp_hdl"))
         parser.exit()
+    if chosen in _SYNONYMS:
+        raise InputError(f"there is no command {shown(chosen)}; did you mean {shown(_SYNONYMS[chosen])}?")
     if chosen and not chosen.startswith("-") and chosen not in COMMANDS:
-        raise InputError(
-            f"there is no command {shown(chosen)}{suggestion(chosen, COMMANDS) or '; see --help'}"
-        )
+        hint = suggestion(chosen, COMMANDS) or "; see --help"
+        raise InputError(f"there is no command {shown(chosen)}{hint}")
     for name, summary in COMMANDS.items():
         command = commands.add_parser(
             name, help=summary, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -37,4 +49,6 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
             command.set_defaults(run=module.run)
             # Lets an option stand between two designs.
             return command.parse_intermixed_args(argv[1:])
+    if not argv:
+        parser.exit(InputError.exit_status, parser.format_help())
     return parser.parse_args(argv)

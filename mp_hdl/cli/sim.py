@@ -17,9 +17,9 @@ import os
 import shutil
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
+from collections.abc import Iterable
 from itertools import chain, islice
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .._support.files import refuse_overwrite, replacing
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from ..simulation import Simulator
 
 _ROWS_WITHOUT_INPUTS = 16
+_BINARY_FILES = (".npy", ".npz", ".xlsx", ".xls", ".ods")  # CSV under such a name would not open.
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -55,57 +56,41 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--wave", action="store_true", help="print a waveform in place of the table")
     add("--svg", metavar="FILE", help="also draw the waveform")
     add("--vcd", metavar="FILE", help="also write every neuron's waveform")
-    add("-o", "--output", metavar="FILE", help="write the CSV here")
+    add("-o", "--output", metavar="FILE", help="write the answers here, as CSV or .npy")
 
 
 def run(args: Namespace) -> int:
-    import numpy as np
-
-    from ..drawing.table import answer_lines, table_lines
-    from ..ir.model import Model
     from ..simulation import Simulator
 
     args.packets |= args.lines is not None
     network = load_design(args)
     _check_files(args)
-    rows_are_ticks = (network.has_feedback or network.has_unequal_paths) and network.declared_latency is None
-    if rows_are_ticks and not args.ticks:
+    if _rows_are_ticks(network) and not args.ticks:
         cause = "paths of unequal length" if network.has_unequal_paths else "feedback"
         log.info("%s has %s and declares no latency, so rows are ticks.", network.name, cause)
     simulator = Simulator(network, args.engine, port=args.port, baud=args.baud)
-    has_text = any(given is not None for given in (args.text, args.text_file, args.lines))
-    has_stimulus = has_text or args.input is not None or args.set is not None
-    writes_csv = args.output or not (args.wave or sys.stdout.isatty())
-    is_plain_text = has_text and not (args.ticks or args.wave or args.svg or args.vcd)
+    for_programs = bool(args.output) or not (args.wave or sys.stdout.isatty())
+    is_plain_text = _has_text(args) and not (args.ticks or args.wave or args.svg or args.vcd)
     if args.matches and not is_plain_text:
         raise InputError("--matches needs --text, --text-file or --lines, and takes no --ticks or waveform")
     is_matcher = network.source is not None and network.source.kind == "regex"
-    if args.matches or (is_plain_text and is_matcher and not writes_csv):
-        _list_matches(args, simulator, as_csv=bool(writes_csv))
-        return 0
-    chunks = _stimulus(args, network, counting=not writes_csv)
-    pairs, answers = simulator.pairs(chunks, ticks=args.ticks), simulator.stream(chunks, ticks=args.ticks)
-    if args.vcd or args.svg or args.wave:
-        rows = np.concatenate(list(chunks))
-        results = _draw(args, simulator, rows)
-        pairs, answers = iter([(rows, results)]), iter([results])
-    if writes_csv:
-        if has_stimulus:
-            _write_csv(args.output, network.outputs, answers)
-        else:
-            _write_csv(args.output, [*network.inputs, *network.outputs], map(np.hstack, pairs))
-    elif (
-        isinstance(network.source, Model)
-        and str(args.input).lower().endswith(".npy")
-        and not (args.ticks or args.wave)
-    ):
-        sys.stdout.writelines(answer_lines(network.source, answers))
-    elif not args.wave:
-        is_truth_table = bool(network.inputs) and not has_stimulus
-        counted = None if is_truth_table else "row"  # The title of the column of row numbers.
-        ticks = args.ticks or (rows_are_ticks and network.interval == 1)
-        sys.stdout.writelines(table_lines(network, pairs, counted, in_binary=is_truth_table, ticks=ticks))
+    if args.matches or (is_plain_text and is_matcher and not for_programs):
+        _list_matches(args, simulator, as_csv=for_programs)
+    else:
+        _give_answers(args, simulator, for_programs=for_programs)
     return 0
+
+
+def _rows_are_ticks(network: Network) -> bool:
+    return (network.has_feedback or network.has_unequal_paths) and network.declared_latency is None
+
+
+def _has_text(args: Namespace) -> bool:
+    return any(given is not None for given in (args.text, args.text_file, args.lines))
+
+
+def _suffix(path: str | None) -> str:
+    return Path(path or "").suffix.lower()
 
 
 def _check_files(args: Namespace) -> None:
@@ -114,6 +99,44 @@ def _check_files(args: Namespace) -> None:
         refuse_overwrite(path, args.input, args.text_file, args.lines)
     if len({os.path.realpath(path) for path in outputs}) < len(outputs):
         raise InputError("-o, --vcd and --svg each need a file of their own")
+    if (suffix := _suffix(args.output)) in _BINARY_FILES and (args.matches or suffix != ".npy"):
+        written = "matches are written as CSV" if args.matches else "answers are written as CSV or .npy"
+        raise InputError(f"{args.output}: {written}, not as {suffix}")
+
+
+def _give_answers(args: Namespace, simulator: Simulator, *, for_programs: bool) -> None:
+    """Write a file or CSV for programs, or else print a table for people. A waveform may come with either."""
+    import numpy as np
+
+    from ..drawing.table import answer_lines, table_lines
+    from .answer_files import write_csv, write_npy
+
+    network = simulator.network
+    has_stimulus = _has_text(args) or args.input is not None or args.set is not None
+    chunks = _stimulus(args, network, counting=not for_programs)
+    # Both are lazy, and only one of them is used.
+    pairs, answers = simulator.pairs(chunks, ticks=args.ticks), simulator.stream(chunks, ticks=args.ticks)
+    if args.vcd or args.svg or args.wave:
+        rows = np.concatenate(list(chunks))
+        results = _draw(args, simulator, rows)
+        pairs, answers = iter([(rows, results)]), iter([results])
+    # A model that is given its own inputs also gives its own outputs, where bits are not needed.
+    model = network.model if _suffix(args.input) == ".npy" and not args.ticks else None
+    if for_programs:
+        columns = list(network.outputs) if has_stimulus else [*network.inputs, *network.outputs]
+        blocks = answers if has_stimulus else map(np.hstack, pairs)
+        if _suffix(args.output) == ".npy":
+            write_npy(args.output, map(model.decode, blocks) if model else blocks)
+        else:
+            write_csv(args.output, columns, blocks)
+    elif model and not args.wave:
+        sys.stdout.writelines(answer_lines(model, answers))
+    elif not args.wave:
+        is_truth_table = bool(network.inputs) and not has_stimulus
+        numbers_title = None if is_truth_table else "row"
+        ticks = args.ticks or (_rows_are_ticks(network) and network.interval == 1)
+        lines = table_lines(network, pairs, numbers_title, in_binary=is_truth_table, ticks=ticks)
+        sys.stdout.writelines(lines)
 
 
 def _list_matches(args: Namespace, simulator: Simulator, *, as_csv: bool) -> None:
@@ -189,14 +212,3 @@ def _stimulus(args: Namespace, network: Network, *, counting: bool) -> Iterable[
     if args.rows is None:
         log.info("%s has no inputs, so it runs for %d rows; --rows sets how many.", network.name, rows)
     return (np.empty((min(size, left), 0), np.uint8) for left in range(rows, 0, -size))
-
-
-def _write_csv(path: str | None, names: Iterable[str], blocks: Iterator[Bits]) -> None:
-    from ..formats.stimulus import csv_header, csv_rows
-
-    with step("Simulating"):
-        first = next(blocks)  # A fault near the top of the stimulus then prints nothing at all.
-        with replacing(path) if path else nullcontext(sys.stdout.buffer) as file:
-            file.write(csv_header(names).encode())
-            for block in chain([first], blocks):
-                file.write(csv_rows(block))

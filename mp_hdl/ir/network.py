@@ -122,7 +122,8 @@ class Network:
         object.__setattr__(self, "inputs", _names("inputs", self.inputs))
         for key in ("outputs", "neurons", "fewer_stages"):
             if not isinstance(mapping := getattr(self, key), Mapping):
-                raise InputError(f"{key} must be a mapping by name, not {shown(mapping)}")
+                hint = '; give each output its neuron, as in {"y": "n3"}' if key == "outputs" else ""
+                raise InputError(f"{key} must be a mapping by name, not {shown(mapping)}{hint}")
             object.__setattr__(self, key, dict(mapping))
         self._check_names()
         self._check_connections()

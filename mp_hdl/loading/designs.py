@@ -45,6 +45,7 @@ _READERS = {
     ".npz": "models.npz",
 }
 _TEXT_READERS = {"expr": "expression.parser", "regex": "regex.reader"}
+_TRAINING_FILES = (".pt", ".pth", ".ckpt", ".safetensors", ".h5", ".keras", ".tflite")
 
 
 def load(design: Design, **options: Any) -> Network:
@@ -72,16 +73,38 @@ def read_design(design: Design, options: ReadOptions) -> Source:
         source = _reader(_TEXT_READERS[prefix.lower()]).read_text_source(rest)
     elif python_object := PYTHON_OBJECT.fullmatch(text):
         source = _from_python_file(Path(python_object[1]), python_object[2], options)
-    elif suffix := Path(text).suffix.lower():
-        if suffix not in _READERS:
-            known = f"a design file must end in one of {' '.join(_READERS)}"
-            raise InputError(f"{known}, not {shown(suffix)}{suggestion(suffix, _READERS)}")
-        source = _reader(_READERS[suffix]).read_source(Path(text), options)
+    elif _is_file_name(text):
+        source = _file_reader(Path(text).suffix.lower()).read_source(Path(text), options)
     else:
-        from ..circuits import circuit
-
-        source = GivenNetwork(circuit(text))
+        source = GivenNetwork(_built_in(text))
     return source
+
+
+def _is_file_name(text: str) -> bool:
+    """A formula such as `y = a . b` has a dot too, but that starts no known extension."""
+    suffix = Path(text).suffix.lower()
+    return suffix in _READERS or (bool(suffix) and "=" not in text)
+
+
+def _file_reader(suffix: str) -> Any:
+    if suffix in _TRAINING_FILES:
+        raise InputError("a trained model is read from QONNX, so export it to an .onnx file first")
+    if suffix not in _READERS:
+        known = f"a design file must end in one of {' '.join(_READERS)}"
+        raise InputError(f"{known}, not {shown(suffix)}{suggestion(suffix, _READERS)}")
+    return _reader(_READERS[suffix])
+
+
+def _built_in(text: str) -> Network:
+    from ..circuits import circuit
+
+    try:
+        return circuit(text)
+    except InputError:
+        # Unlike Path's methods, those of os.path accept any text, such as a long expression.
+        if file := next(filter(os.path.isfile, (text + suffix for suffix in _READERS)), None):
+            raise InputError(f"there is no design {shown(text)}; did you mean {shown(file)}?") from None
+        raise
 
 
 def _place(design: Design) -> str | None:
@@ -94,7 +117,7 @@ def _place(design: Design) -> str | None:
         return prefix
     if python_object := PYTHON_OBJECT.fullmatch(text):
         return python_object[1]
-    return text if Path(text).suffix else None
+    return text if _is_file_name(text) else None
 
 
 def _from_object(design: object, options: ReadOptions, name: str | None = None) -> Source:

@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import mp_hdl
@@ -94,3 +95,45 @@ def test_a_difference_exits_1_with_a_waveform_and_no_verilog(cli, tmp_path, monk
 def test_build_takes_a_name(cli, tmp_path):
     assert cli("build", "expr:y = a & ~b", "--name", "trigger").status == 0
     assert "module trigger(" in (tmp_path / "build/trigger/trigger.v").read_text()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["simulate", "xor"], "there is no command 'simulate'; did you mean 'sim'?"),
+        (["export", "xor"], "the following arguments are required: -o/--output; see: mp-hdl export --help"),
+        (["info", "xor", "--max-fanin", "1"], "--max-fanin must be an integer of at least 2, not 1"),
+        (["info", "xor", "--interval", "0"], "--interval must be an integer of at least 1, not 0"),
+        (["info", "net.pt"], "net.pt: a trained model is read from QONNX, so export it to an .onnx file"),
+        (["info", "y = a . b"], "an expression needs expr: in front of it"),
+        (["info", "heat"], "there is no design 'heat'; did you mean 'heat.expr'?"),
+        (["sim", "xor", "-o", "y.xlsx"], "y.xlsx: answers are written as CSV or .npy, not as .xlsx"),
+    ],
+)
+def test_a_new_user_s_slip_gets_one_line_that_leads_on(cli, tmp_path, arguments, message):
+    (tmp_path / "heat.expr").write_text("y = a")
+    status, out, err = cli(*arguments)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert err.startswith(f"error: {message}")
+
+
+def test_no_arguments_give_the_help(cli):
+    assert cli().err == cli("--help").out
+
+
+def test_sim_writes_an_array_of_bits_or_of_a_model_s_classes(cli, monkeypatch):
+    monkeypatch.setattr("mp_hdl.formats.stimulus.chunk_rows", lambda network: 7)
+    rows = np.random.default_rng(0).integers(0, 2, (1000, 2))
+    np.save("x.npy", rows)
+    assert cli("sim", "xor", "--input", "x.npy", "-o", "y.npy").status == 0
+    assert np.array_equal(np.load("y.npy"), rows[:, :1] ^ rows[:, 1:])
+    np.savez("m.npz", w0=(weights := np.array([[2, -1], [-1, 3], [1, 2]])))
+    assert cli("sim", "m.npz", "--input", "x.npy", "-o", "y.npy").status == 0
+    assert np.array_equal(np.load("y.npy"), (rows @ weights.T).argmax(axis=1))
+
+
+def test_info_says_that_a_model_fits_a_board_without_making_its_neurons(cli, monkeypatch):
+    np.savez("m.npz", w0=[[2, -1], [-1, 3], [1, 2]])
+    monkeypatch.delattr("mp_hdl.loading.lowering._from_source")
+    out = cli("info", "m.npz", "--board", "icebreaker").out
+    assert " logic cells without folding, of 5,280 on icebreaker\n" in out
