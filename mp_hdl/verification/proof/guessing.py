@@ -23,7 +23,9 @@ class RegisterClasses:
         self._constant = 1 << len(self._registers)  # A member that no state sets.
         self._classes = [2 * self._constant - 1]
         self._trail: Trail = {0: None}
+        # States to go on from: those that split a class, and in reserve those that were second to do so.
         self._waiting, self._reserve = deque([0]), deque[int]()
+        self._no_split: set[int] = set()  # Classes only get finer, so these states will never split one.
 
     def leaders(self) -> dict[int, int]:
         """The first member of each register's class, or the constant 0."""
@@ -37,7 +39,8 @@ class RegisterClasses:
         """Split what classes it can. Returns inputs that set the output, if it meets any."""
         size = len(self._registers)
         for steps in range(_MOST_STEPS_PER_REGISTER * (size + 20)):
-            wants_more = max(self._classes, default=0) > self._constant or steps * size < _CHEAP_WORK
+            some_seem_constant = max(self._classes, default=0) > self._constant
+            wants_more = some_seem_constant or steps * size < _CHEAP_WORK
             if not self._waiting and not (self._reserve and wants_more):
                 break
             state = (self._waiting or self._reserve).popleft()
@@ -45,10 +48,13 @@ class RegisterClasses:
             if step.watched:
                 return rows_to(self._space, self._trail, state, step.watched)
             for successor, patterns in step.successors.items():
-                if successor not in self._trail and _splits(successor, before):
+                if successor in self._trail or successor in self._no_split:
+                    continue
+                if _splits(successor, before):
                     self._trail[successor] = state, patterns
-                    # If another input had the same news, this one may still lead further.
                     (self._waiting if self._split(successor) else self._reserve).append(successor)
+                else:
+                    self._no_split.add(successor)
         return None
 
     def follow(self, rows: Rows) -> None:

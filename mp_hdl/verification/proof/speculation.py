@@ -13,15 +13,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
+from typing import NamedTuple
 
+from .correspondence import Leaders
 from .gates import LEAF, XOR, Image
 from .guessing import RegisterClasses
 from .literals import FALSE, literal_of, node_of
 from .machine import Machine, Rows, blank
 from .sat import LOCAL, compare
 from .state_space import StateSpace, TooWide
-
-Leaders = dict[int, int]  # The first member of each register's class, or the constant 0.
 
 _MOST_ROUNDS = 8
 _MOST_FAILURES = 3  # After this many outputs in a row, the method does not suit the machine.
@@ -30,19 +30,29 @@ _DEPTHS = (0, 1, 2, 8)
 # The states to visit for each register: in a piece at the first try and at the second, and in all pieces.
 _STATES_PER_REGISTER, _ALL_STATES_PER_REGISTER = (4, 100), 400
 _MOST_GATES = 300_000_000  # Gates times states, for one output.
+_OUTPUT = -1  # In place of a register, for the claim that the output is 0.
+
+
+class _Claim(NamedTuple):
+    """The literal `broken` is never 1. That depends mostly on the registers in `piece`."""
+
+    broken: int
+    piece: frozenset[int]
 
 
 def without_proved_outputs(miter: Machine) -> Machine | Rows:
     """A miter of few inputs, less the outputs that are proved always 0; or inputs that make one 1."""
     unproved, failures = [], 0
     for output in miter.outputs:
-        verdict = output == FALSE
-        if not verdict and failures < _MOST_FAILURES:
-            found = _decided(replace(miter, outputs=[output]).trimmed())
-            if isinstance(found, list):
-                return found
-            verdict, failures = found, 0 if found else failures + 1
-        if not verdict:
+        if output == FALSE:
+            continue
+        verdict = failures < _MOST_FAILURES and _decided(replace(miter, outputs=[output]).trimmed())
+        if isinstance(verdict, list):
+            return verdict
+        if verdict:
+            failures = 0
+        else:
+            failures += 1
             unproved.append(output)
     return replace(miter, outputs=unproved).trimmed()
 
@@ -56,17 +66,18 @@ def _decided(cone: Machine) -> bool | Rows:
             return rows
         leaders = classes.leaders()
         merged = _Merged(cone, leaders, budget)
-        verdicts = {leaf: merged.same_next_state(leaf, leader) for leaf, leader in leaders.items()}
-        failed = {leaf: verdict for leaf, verdict in verdicts.items() if verdict is not True}
+        failed = merged.failed_claims()
         if not failed:
-            if isinstance(verdict := merged.output_is_zero(), bool):
-                return verdict
-            classes.follow(verdict[:-1])
+            return True
+        if _OUTPUT in failed:
+            if not (trace := failed[_OUTPUT]):
+                return False
+            classes.follow(trace[:-1])  # The inputs may set the output in the whole machine too.
             return classes.search() or False
         if (budget := merged.budget) <= 0:
             break
         for trace in failed.values():
-            classes.follow(trace or [])
+            classes.follow(trace)
         if classes.leaders() == leaders:
             classes.set_apart(list(failed))
     return False
@@ -79,7 +90,7 @@ class _Merged:
     """
 
     def __init__(self, cone: Machine, leaders: Leaders, budget: int) -> None:
-        self.budget = budget
+        self.budget, self._leaders = budget, leaders
         self.machine = machine = blank(len(cone.inputs))
         image = Image(zip(cone.inputs, machine.inputs, strict=True))
         for leaf, leader in leaders.items():
@@ -91,45 +102,76 @@ class _Merged:
         self._common = {image[leader] for leaf, leader in leaders.items() if leaf != leader}
         self._supports: list[frozenset[int]] = []  # The registers that each node reads.
 
-    def same_next_state(self, leaf: int, leader: int) -> bool | Rows:
-        a, b = self._next[leaf], self._next[leader]
-        gates = self.machine.gates
-        return compare(gates, a, b, LOCAL) is True or self._never_on(gates.xor(a, b), a, b)
+    def failed_claims(self) -> dict[int, Rows]:
+        """The claims that are not proved, by register or `_OUTPUT`, each with any inputs that may show why.
 
-    def output_is_zero(self) -> bool | Rows:
-        gates, output = self.machine.gates, self.machine.outputs[0]
-        if compare(gates, output, FALSE, LOCAL) is True:
-            return True
-        # The miter's own XOR is the last in its cone, and joins the two sides.
-        xors = [gates.nodes[node] for node in gates.cone([output]) if gates.nodes[node][0] == XOR]
-        _, a, b = xors[-1] if xors else (XOR, output, FALSE)
-        return self._never_on(output, a, b)
-
-    def _never_on(self, claim: int, a: int, b: int) -> bool | Rows:
-        """True for a proof. Otherwise False, or inputs that set the claim's literal in some piece.
-
-        `a` and `b` are the claim's two sides. They only guide the choice of registers to keep.
+        The output's claim is tried alone only if all others hold, since it rests on them.
         """
-        pieces: Iterable[tuple[list[int], set[int]]] = self._pieces(claim, a, b)
+        claims = dict(self._open_claims())
+        by_piece: dict[frozenset[int], list[int]] = {}
+        for key, claim in claims.items():
+            by_piece.setdefault(claim.piece, []).append(key)
+        # One search of a piece's states can prove all its claims. If it fails, each gets its own.
+        for piece, keys in by_piece.items():
+            if piece and len(keys) > 1:
+                budget, any_broken = (
+                    self.budget,
+                    self.machine.gates.any_of(claims[key].broken for key in keys),
+                )
+                if self._never_on(any_broken, piece) is True:
+                    claims = {key: claim for key, claim in claims.items() if key not in keys}
+                else:
+                    self.budget = budget
+        failed: dict[int, Rows] = {}
+        for key, claim in claims.items():
+            if not (key == _OUTPUT and failed) and (verdict := self._never_on(*claim)) is not True:
+                failed[key] = verdict or []
+        return failed
+
+    def _open_claims(self) -> Iterator[tuple[int, _Claim]]:
+        """The claims that a SAT call does not prove, with the output's last."""
+        gates, output = self.machine.gates, self.machine.outputs[0]
+        for leaf, leader in self._leaders.items():
+            a, b = self._next[leaf], self._next[leader]
+            if compare(gates, a, b, LOCAL) is not True:
+                yield leaf, _Claim(gates.xor(a, b), self._piece_between(a, b))
+        if compare(gates, output, FALSE, LOCAL) is not True:
+            # The miter's own XOR is the last in its cone, and joins the two sides.
+            xors = [gates.nodes[node] for node in gates.cone([output]) if gates.nodes[node][0] == XOR]
+            _, a, b = xors[-1] if xors else (XOR, output, FALSE)
+            yield _OUTPUT, _Claim(output, self._piece_between(a, b))
+
+    def _never_on(self, claim: int, piece: frozenset[int]) -> bool | Rows:
+        """True for a proof. Otherwise False, or inputs that set the claim's literal in some abstraction.
+
+        `piece` only guides the choice of registers to keep.
+        """
+        spaces: Iterable[StateSpace] = self._abstractions(claim, piece)
         trace: Rows = []
         for effort in _STATES_PER_REGISTER:
-            too_large: list[tuple[list[int], set[int]]] = []
-            for kept, cut in pieces if self.budget > 0 else ():
-                with suppress(TooWide):
-                    space = StateSpace(self.machine, kept, claim, cut)
-                    verdict = space.explore(min(effort * (len(kept) + 20), self.budget))
-                    self.budget -= space.steps
-                    if verdict is True:
-                        return True
-                    # A piece that fails with more of its surroundings would also fail with fewer.
-                    too_large, trace = ([], verdict) if verdict else ([*too_large, (kept, cut)], trace)
-            pieces = too_large
+            unfinished: list[StateSpace] = []
+            for space in spaces:
+                if self.budget <= 0:
+                    break
+                before = space.steps
+                verdict = space.explore(min(effort * (len(space.kept) + 20), before + self.budget))
+                self.budget -= space.steps - before
+                if verdict is True:
+                    return True
+                if verdict is False:
+                    unfinished.append(space)
+                else:  # The earlier ones keep fewer registers, so the claim would fail in them too.
+                    unfinished, trace = [], verdict
+            spaces = unfinished
         return trace or False
 
-    def _pieces(self, claim: int, a: int, b: int) -> Iterator[tuple[list[int], set[int]]]:
-        """The registers that only one side reads, with more and more of those behind them, and the cut."""
-        own = self._behind(a) ^ self._behind(b)
-        kept = set(own)
+    def _piece_between(self, a: int, b: int) -> frozenset[int]:
+        """The registers that only one of a claim's two sides reads."""
+        return frozenset(self._behind(a) ^ self._behind(b))
+
+    def _abstractions(self, claim: int, piece: frozenset[int]) -> Iterator[StateSpace]:
+        """The piece, with more and more of the registers that feed it."""
+        kept = set(piece)
         for depth in count():
             free = self._read_by([claim, *(self.machine.registers[leaf] for leaf in kept)]) - kept
             # A register that reads nothing new is worth keeping: that leaves one free signal fewer.
@@ -137,7 +179,8 @@ class _Merged:
                 kept.add(leaf := max(inner))
                 free.remove(leaf)
             if depth in _DEPTHS or not free:
-                yield sorted(kept), self._cut(kept - own, free)
+                with suppress(TooWide):
+                    yield StateSpace(self.machine, sorted(kept), claim, self._cut(kept - piece, free))
             if not free:
                 return
             kept |= free

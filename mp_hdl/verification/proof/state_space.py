@@ -4,19 +4,21 @@ This is localization: the part can do all that it does inside the machine, and m
 state that it reaches holds in the machine too.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import reduce
-from operator import and_
+from itertools import groupby
+from operator import and_, or_, xor
 from typing import NamedTuple
 
-from .gates import AND, LEAF
-from .literals import negated, node_of
+from .gates import LEAF, XOR, Gates
+from .literals import FALSE, is_negated, negated, node_of, regular
 from .machine import Machine, Rows
 from .patterns import first_pattern, truth_columns
 
 _MOST_FREE_SIGNALS = 16
 
 Trail = dict[int, tuple[int, int] | None]  # The state and the patterns that first led to each state.
+_Operation = tuple[int, Callable[[int, int], int], int, int]  # A literal, its operator and its operands.
 
 
 class TooWide(Exception):
@@ -42,53 +44,41 @@ class StateSpace:
     def __init__(
         self, machine: Machine, kept: Sequence[int], watched: int, cut: Collection[int] = ()
     ) -> None:
-        self._inputs, self._kept, self._watched = machine.inputs, kept, watched
+        self._inputs, self.kept, self._watched = machine.inputs, kept, watched
         self._next = [machine.registers[leaf] for leaf in kept]
-        nodes, moving = machine.gates.nodes, set(map(node_of, kept))
-        cone, waiting = {0}, [node_of(literal) for literal in (watched, *self._next)]
-        while waiting:
-            if (node := waiting.pop()) not in cone:
-                cone.add(node)
-                waiting += [] if node in cut else map(node_of, nodes[node][1:])
-        order = sorted(cone - moving - {0})
-        free = [node for node in order if node in cut or nodes[node][0] == LEAF]
+        operations, leaves = _operations(machine.gates, [watched, *self._next], cut)
+        free = sorted(leaves - {FALSE, *kept})
         if len(free) > _MOST_FREE_SIGNALS:
             raise TooWide
         self._ones = ones = (1 << (1 << len(free))) - 1
-        self._values = [0, ones] * len(nodes)  # By literal.
-        for node, column in zip(free, truth_columns(len(free)), strict=True):
-            self._values[2 * node : 2 * node + 2] = column, column ^ ones
-        fixed, self._gates = [], []
-        for node in order:
-            kind, a, b = nodes[node]
-            if node_of(a) in moving or node_of(b) in moving:
-                if node not in free:
-                    moving.add(node)
-                    self._gates.append((2 * node, kind, a, b))
-            elif node not in free:
-                fixed.append((2 * node, kind, a, b))
-        self._compute(fixed)
-        self.steps = 0
+        self._values = [0, ones] * len(machine.gates.nodes)  # By literal, and so far for state 0.
+        for leaf, column in zip(free, truth_columns(len(free)), strict=True):
+            self._values[leaf], self._values[negated(leaf)] = column, column ^ ones
+        self._compute(operations)
+        reads_state = {*kept, *map(negated, kept)}
+        self._stateful: list[_Operation] = []
+        for operation in operations:
+            literal, _, a, b = operation
+            if a in reads_state or b in reads_state:
+                reads_state.add(literal)
+                self._stateful.append(operation)
+        self._state = self.steps = 0
+        self._trail: Trail = {0: None}
+        self._waiting = [0]
 
     def step(self, state: int) -> StateStep:
         self.steps += 1
-        values, ones = self._values, self._ones
-        for leaf, bit in zip(self._kept, f"{state:0{len(self._kept)}b}"[::-1], strict=False):  # Hot loop.
-            values[leaf], values[leaf + 1] = (ones, 0) if bit == "1" else (0, ones)
-        self._compute(self._gates)
-        next_words: dict[int, int] = {}  # The registers that get each word.
-        for at, literal in enumerate(self._next):
-            if word := values[literal]:
-                next_words[word] = next_words.get(word, 0) | 1 << at
-        successors = {0: ones}
-        for word, registers in next_words.items():
-            for successor, patterns in list(successors.items()):
-                if setting := patterns & word:
-                    successors[successor | registers] = setting
-                    successors[successor] ^= setting
-                    if setting == patterns:
-                        del successors[successor]
-        return StateStep(values[self._watched], successors)
+        self._load(state)
+        self._compute(self._stateful)
+        # Partition the patterns by next state. Registers with the same word split them in the same way.
+        successors = {0: self._ones}
+        for word, registers in self._registers_by_next_word().items():
+            for successor, patterns in list(successors.items()):  # Hot loop.
+                if (setting := patterns & word) == patterns:
+                    successors[successor | registers] = successors.pop(successor)
+                elif setting:
+                    successors[successor | registers], successors[successor] = setting, patterns ^ setting
+        return StateStep(self._values[self._watched], successors)
 
     def inputs(self, patterns: int) -> list[int]:
         """The machine's inputs in the first of these patterns."""
@@ -100,9 +90,11 @@ class StateSpace:
         return reduce(and_, filter(None, (self._values[literal] for literal in literals)), self._ones)
 
     def explore(self, most_states: int) -> bool | Rows:
-        """True if the watched literal is always 0; inputs that set it; False if there are too many states."""
-        trail: Trail = {0: None}
-        waiting = [0]
+        """True if the watched literal is always 0; inputs that set it; False if there are too many states.
+
+        After False, a call with a higher limit goes on with the search.
+        """
+        trail, waiting = self._trail, self._waiting
         while waiting and len(trail) <= most_states:
             state = waiting.pop()  # Depth first, since a difference tends to lie deep.
             step = self.step(state)
@@ -113,15 +105,57 @@ class StateSpace:
                 waiting.append(successor)
         return not waiting
 
-    def _compute(self, gates: list[tuple[int, int, int, int]]) -> None:
-        values, ones = self._values, self._ones
-        for literal, kind, a, b in gates:  # Hot loop. Most words are 0, which needs no arithmetic.
-            if kind != AND:
-                word = values[a] ^ values[b]
-            elif (word := values[a]) and (other := values[b]) is not ones:
-                word = other if word is ones else word & other
-            values[literal] = word
-            values[literal + 1] = (0 if word is ones else word ^ ones) if word else ones
+    def _load(self, state: int) -> None:
+        """Flip the registers in which this state differs from the last. A search changes few at a time."""
+        values, flipped = self._values, state ^ self._state
+        while flipped:
+            at = flipped.bit_length() - 1
+            flipped ^= 1 << at
+            leaf = self.kept[at]
+            values[leaf], values[leaf + 1] = values[leaf + 1], values[leaf]
+        self._state = state
+
+    def _compute(self, operations: list[_Operation]) -> None:
+        values = self._values
+        for literal, operator, a, b in operations:  # Hot loop.
+            values[literal] = operator(values[a], values[b])
+
+    def _registers_by_next_word(self) -> dict[int, int]:
+        """For each word but 0, the registers that take it. Neighbours in a shift register often agree."""
+        registers: dict[int, int] = {}
+        start = 0
+        for word, run in groupby(map(self._values.__getitem__, self._next)):
+            stop = start + len(list(run))
+            if word:
+                registers[word] = registers.get(word, 0) | (1 << stop) - (1 << start)
+            start = stop
+        return registers
+
+
+def _operations(
+    gates: Gates, roots: Sequence[int], cut: Collection[int]
+) -> tuple[list[_Operation], set[int]]:
+    """What computes these literals, in topological order, and the leaves and cut gates that it reads.
+
+    It is in negation normal form: by De Morgan's law only leaves are negated, so no word has to be inverted.
+    """
+    operations: dict[int, _Operation] = {}
+    leaves, waiting = set(), list(roots)
+    while waiting:
+        if (literal := waiting.pop()) in operations:
+            continue
+        kind, a, b = gates.nodes[node_of(literal)]
+        if kind == LEAF or node_of(literal) in cut:
+            leaves.add(regular(literal))
+            continue
+        if kind == XOR:
+            operations[literal] = literal, xor, negated(a, is_negated(literal)), b
+        elif is_negated(literal):
+            operations[literal] = literal, or_, negated(a), negated(b)
+        else:
+            operations[literal] = literal, and_, a, b
+        waiting += operations[literal][2:]
+    return [operations[literal] for literal in sorted(operations)], leaves
 
 
 def rows_to(space: StateSpace, trail: Trail, state: int, patterns: int) -> Rows:
