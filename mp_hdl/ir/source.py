@@ -65,7 +65,8 @@ class GivenNetwork(LogicSource):
     network: Network
 
     def remarks(self) -> Sequence[str]:
-        return likely_mistakes(self.network)
+        # A trained model is not written by hand, and a convolutional one has no neurons to look at.
+        return () if self.network.model else likely_mistakes(self.network)
 
     def reference(self) -> Network:
         return self.network

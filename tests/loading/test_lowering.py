@@ -48,3 +48,11 @@ def test_a_table_from_a_python_file_gets_the_textbook_construction(tmp_path, nam
 def test_a_matcher_that_is_compiled_again_is_still_proved_against_its_pattern():
     source_link = verify("regex:[a-c]", method="dnf").links[0]
     assert (source_link.claim, source_link.verdict) == ("source = network", "proved")
+
+
+def test_a_convolutional_model_loads_from_a_python_file(tmp_path):
+    (tmp_path / "c.py").write_text(
+        "from tests.dataflow.shapes import BIPOLAR, Stack, Window, network_of\n"
+        "net = network_of(Stack(0, (3, 3, 1), BIPOLAR).convolution(2, Window((2, 2)), BIPOLAR).model())\n"
+    )
+    assert load(f"{tmp_path / 'c.py'}:net").is_convolutional
