@@ -77,7 +77,7 @@ PACKET_FAULTS = {
     "matches cross packets": (
         matchers._Matcher,
         "_guard",
-        lambda right, self, allowed, _: right(self, allowed, False),
+        lambda right, self, allowed, not_first: right(self, allowed, not_first=False),
     ),
     "$ forgets the final newline": with_anchor(Anchor.LAST_LINE_END, Anchor.END),
     "$ takes any newline": with_anchor(Anchor.LAST_LINE_END, Anchor.LINE_END),

@@ -17,7 +17,7 @@ from ...ir.ports import bus
 from ...limits import MAX_PORTS, check_limit
 from .comparisons import ComparisonReader
 from .products import certain_products, factors, possible_products
-from .signals import Signals
+from .signals import LeftSide, Signals
 from .tokens import Tokens, is_name
 
 _OPERATORS = {"|": "any", "^": "parity", "&": "all"}  # From the loosest to the tightest.
@@ -68,7 +68,7 @@ class _Parser:
 
     def source(self, name: str) -> ExpressionSource:
         tokens, signals = self._tokens, self._signals
-        found = []
+        found: list[tuple[Formula, LeftSide]] = []
         while tokens.peek():
             if found and tokens.token().is_sign and tokens.token(-1).written == "\n":
                 tokens.refuse(

@@ -165,7 +165,8 @@ def _thresholds(array: NDArray[Any], biases: NDArray[np.float64], scale: float) 
     real, bias = array.astype(np.float64), biases[:, np.newaxis]
     sums = np.ceil(np.clip(real - bias, -MAX_WEIGHT * scale, MAX_WEIGHT * scale) / scale)
     # Subtracting the bias may round otherwise than adding it does.
-    sums += (scale * sums + bias < real).astype(int) - (scale * (sums - 1) + bias >= real)
+    too_low, too_high = scale * sums + bias < real, scale * (sums - 1) + bias >= real
+    sums = sums + too_low - too_high
     return np.sort(sums.astype(np.int64))
 
 

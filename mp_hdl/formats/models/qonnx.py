@@ -115,7 +115,8 @@ def _described(node: onnx.NodeProto) -> str:
 
 def _check_supported(node: onnx.NodeProto) -> None:
     standard = node.domain in ("", "ai.onnx")
-    if node.op_type not in _ON_SAMPLES + _ON_CONSTANTS or standard == (node.op_type in _NOT_STANDARD):
+    in_its_domain = standard == (node.op_type not in _NOT_STANDARD)
+    if node.op_type not in _ON_SAMPLES + _ON_CONSTANTS or not in_its_domain:
         name = node.op_type if standard else f"{node.domain}.{node.op_type}"
         advice = f"a model may use {', '.join(_ON_SAMPLES)}"
         if node.op_type.endswith("uantizeLinear"):
@@ -235,14 +236,11 @@ def _on_signal(node: onnx.NodeProto, attributes: Attributes, operands: list[Any]
 def _product(
     attributes: Attributes, signal: Signal | images.Patches, matrix: Array, bias: Array | None = None
 ) -> Signal:
-    if (
-        isinstance(signal, Signal)
-        and signal.elements.ndim == 4
-        and signal.elements.shape[3] < signal.chain.size
-    ):
-        signal = images.Patches(signal, {"kernel_shape": [1, 1]})  # A product for each pixel
     if isinstance(signal, images.Patches):
         return images.lowered_convolution(signal, matrix)
+    if signal.elements.ndim == 4 and signal.elements.shape[3] < signal.chain.size:
+        # A product for each pixel is a convolution of size 1.
+        return images.lowered_convolution(images.Patches(signal, {"kernel_shape": [1, 1]}), matrix)
     return product(attributes, signal, matrix, bias)
 
 
@@ -253,6 +251,5 @@ def _xnor_popcount(signal: Signal | images.Patches, matrix: Array) -> Signal:
         return elementwise("Sub", {}, elementwise("Mul", {}, bits, 2), 1)
 
     signs = bipolar(signal) if isinstance(signal, Signal) else signal._replace(signal=bipolar(signal.signal))
-    return elementwise(
-        "Mul", {}, elementwise("Add", {}, _product({}, signs, 2 * matrix - 1), len(matrix)), 0.5
-    )
+    equal_less_unequal = _product({}, signs, 2 * matrix - 1)
+    return elementwise("Mul", {}, elementwise("Add", {}, equal_less_unequal, len(matrix)), 0.5)

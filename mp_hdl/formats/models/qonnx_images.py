@@ -13,6 +13,9 @@ from ...limits import MAX_CONNECTIONS, check_limit
 from .qonnx_operators import Attributes
 from .qonnx_signals import PADDING, Signal, elementwise
 
+_CHANNELS_FIRST = (0, 3, 1, 2)  # From NHWC to NCHW.
+_CHANNELS_LAST = (0, 2, 3, 1)  # And back.
+
 
 class Patches(NamedTuple):
     """What FINN's Im2Col gives: a convolution that waits for its matrix. `signal` has its channels last."""
@@ -79,11 +82,9 @@ def convolution(
     kernels = np.moveaxis(weights.reshape(*weights.shape[:2], *window.size), 1, -1)
     fill = np.zeros(channels) if image.fill is None else image.fill
     result = _signal(image.chain.convolved(kernels, window, fill, is_average=is_average), signal)
-    return (
-        result
-        if bias is None
-        else elementwise("Add", {}, result, bias.reshape(-1, *[1] * (weights.ndim - 2)))
-    )
+    if bias is None:
+        return result
+    return elementwise("Add", {}, result, bias.reshape(-1, *[1] * (weights.ndim - 2)))
 
 
 def patches(attributes: Attributes, signal: Signal) -> Patches:
@@ -97,9 +98,8 @@ def patches(attributes: Attributes, signal: Signal) -> Patches:
 
 def lowered_convolution(patches: Patches, matrix: Array) -> Signal:
     weights = matrix.reshape(*patches.attributes["kernel_shape"], -1, matrix.shape[1]).transpose(3, 2, 0, 1)
-    return convolution(patches.attributes, patches.signal.transposed(0, 3, 1, 2), weights).transposed(
-        0, 2, 3, 1
-    )
+    result = convolution(patches.attributes, patches.signal.transposed(*_CHANNELS_FIRST), weights)
+    return result.transposed(*_CHANNELS_LAST)
 
 
 def max_pool(attributes: Attributes, signal: Signal) -> Signal:
@@ -113,7 +113,7 @@ def max_pool(attributes: Attributes, signal: Signal) -> Signal:
 
 
 def max_pool_channels_last(attributes: Attributes, signal: Signal) -> Signal:
-    return max_pool(attributes, signal.transposed(0, 3, 1, 2)).transposed(0, 2, 3, 1)
+    return max_pool(attributes, signal.transposed(*_CHANNELS_FIRST)).transposed(*_CHANNELS_LAST)
 
 
 def average_pool(attributes: Attributes, signal: Signal) -> Signal:
@@ -123,10 +123,11 @@ def average_pool(attributes: Attributes, signal: Signal) -> Signal:
     window = _window({**attributes, "kernel_shape": size}, image)
     if window.size == image.chain.shape[:2] and not any(window.padding):
         return _signal(image.chain.averaged(), signal)
-    counted = (
-        {**attributes, "kernel_shape": size, "ceil_mode": 0} if attributes.get("count_include_pad") else None
-    )
-    if window.padding != (_window(counted, image).padding if counted else image.padding):
+    # The divisor always counts what Pad added, and the operator's own pads only with count_include_pad.
+    counted_padding = image.padding
+    if attributes.get("count_include_pad"):
+        counted_padding = _window({**attributes, "kernel_shape": size, "ceil_mode": 0}, image).padding
+    if window.padding != counted_padding:
         raise InputError(
             "each of its windows must average as many values; set count_include_pad, without ceil_mode"
         )
@@ -150,8 +151,10 @@ def reduce_mean(attributes: Attributes, signal: Signal, axes: Array | None = Non
 def quantized_average_pool(attributes: Attributes, signal: Signal) -> Signal:
     """FINN's QuantAvgPool2d: the sum of each window, without its low bits."""
     if attributes.get("data_layout") == b"NHWC":
-        channels_first = {**attributes, "data_layout": b"NCHW"}
-        return quantized_average_pool(channels_first, signal.transposed(0, 3, 1, 2)).transposed(0, 2, 3, 1)
+        result = quantized_average_pool(
+            {**attributes, "data_layout": b"NCHW"}, signal.transposed(*_CHANNELS_FIRST)
+        )
+        return result.transposed(*_CHANNELS_LAST)
     size, bits = attributes["kernel"], attributes["obits"]
     average = average_pool({"kernel_shape": [size] * 2, "strides": [attributes["stride"]] * 2}, signal)
     sum_bits = max(((2 ** attributes["ibits"] - 1) * size**2).bit_length(), bits)

@@ -40,10 +40,14 @@ def _rounding(mode: bytes) -> tuple[Function, Function]:
 
 
 def _format(widths: Array, *, signed: bool, narrow: bool) -> NumberFormat:
-    if np.ptp(widths) or widths.flat[0] not in range(1 + (narrow and not signed), 33):
+    """A `narrow` range gives up the lowest code if it is signed, and otherwise the highest."""
+    least_width = 2 if narrow and not signed else 1
+    if np.ptp(widths) or widths.flat[0] not in range(least_width, 33):
         raise InputError(f"the bit width must be one number, for 2 to 2**32 levels, not {np.unique(widths)}")
     full = NumberFormat.of_width(int(widths.flat[0]), signed=signed)
-    return NumberFormat(full.lowest + (narrow and signed), full.highest - (narrow and not signed))
+    if not narrow:
+        return full
+    return NumberFormat(full.lowest + 1, full.highest) if signed else NumberFormat(0, full.highest - 1)
 
 
 def _sign(values: Array) -> Array:
@@ -59,11 +63,10 @@ def _unscaled(codes: Array, scale: Array, zero: Array) -> Array:
 
 
 def _quant(name: str, attributes: Attributes, scale: Array, zero: Array, widths: Array) -> list[Operation]:
-    format_ = _format(
-        widths, signed=bool(attributes.get("signed", 1)), narrow=bool(attributes.get("narrow", 1))
-    )
+    signed, narrow = bool(attributes.get("signed", 1)), bool(attributes.get("narrow", 1))
+    format_ = _format(widths, signed=signed, narrow=narrow)
     rounded, tie = _rounding(attributes.get("rounding_mode", b"ROUND"))
-    if attributes.get("signed", 1) and widths.flat[0] == 1:
+    if signed and widths.flat[0] == 1:  # QONNX takes one signed bit as bipolar.
         format_, tie = BIPOLAR, np.maximum
 
     def code(x: Array, scale: Array, zero: Array) -> Array:
@@ -76,7 +79,11 @@ def _quant(name: str, attributes: Attributes, scale: Array, zero: Array, widths:
 def _trunc(
     name: str, attributes: Attributes, scale: Array, zero: Array, bits_in: Array, *rest: Array
 ) -> list[Operation]:
-    """Rounds to the input's codes, then drops their low bits. The second version also saturates."""
+    """Rounds to the input's codes, then drops their low bits.
+
+    `rest` is the output's bit width. The operator's second version has the output's scale before that, and
+    also saturates.
+    """
     rounded, _ = _rounding(attributes.get("rounding_mode", b"FLOOR"))
     saturates = len(rest) == 2
     signed, narrow = bool(attributes.get("signed", 1)), bool(attributes.get("narrow", 0))

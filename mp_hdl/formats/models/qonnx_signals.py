@@ -62,6 +62,7 @@ def elementwise(operator: str, attributes: Attributes, signal: Signal, *constant
     chain, elements = signal.chain, signal.elements.reshape(shape)
 
     def by_value(constant: Array) -> Array:
+        """From the tensor's layout to the chain's, which is `[pixels, channels]`."""
         if np.size(constant) == 1:
             return np.reshape(constant, (1, 1))
         present = elements != PADDING

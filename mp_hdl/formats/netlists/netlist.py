@@ -103,12 +103,9 @@ class NetlistBuilder:
         self, name: str, data: str, init: int | None, place: str, clock: Clock | None = None
     ) -> None:
         """With None, the file gives no initial value, and the flip-flop starts at 0."""
-        self.latch(name, StateBit(data, init or 0), place, clock)
+        self.state[self._driven(name, place)] = StateBit(data, init or 0)
         if init is None:
             self._unknown_starts.add(name)
-
-    def latch(self, name: str, bit: StateBit, place: str, clock: Clock | None = None) -> None:
-        self.state[self._driven(name, place)] = bit
         if clock:
             self._clocks[name] = clock
 

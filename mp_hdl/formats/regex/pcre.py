@@ -36,9 +36,9 @@ _TOKEN = re.compile(
     r"|\(\?(?P<flags>[a-zA-Z]*-?[a-zA-Z]+)(?P<scope>[:)])|(?P<named>\(\?(?:P?<\w+>|'\w+'|\|))|.",
     re.DOTALL,
 )
-_TOKEN_IN_CLASS = re.compile(
-    rf"(?P<refused>\\[pP])|{_ESCAPE}|\[:\^?\w+:\]|\[\.[\w-]+\.\]|\[=\w=\]|.", re.DOTALL
-)
+# Inside a class: [:alpha:], [.hyphen.] or [=e=].
+POSIX_ITEM = r"\[:\^?\w+:\]|\[\.[\w-]+\.\]|\[=\w=\]"
+_TOKEN_IN_CLASS = re.compile(rf"(?P<refused>\\[pP])|{_ESCAPE}|{POSIX_ITEM}|.", re.DOTALL)
 _SET_ESCAPE = re.compile(r"\\[dDsSwWhHV]")
 
 
@@ -67,7 +67,7 @@ def as_python(text: str, *, verbose: bool, vertical_space: bool) -> str:
         elif token["flags"]:
             # U makes repeats lazy and J lets names repeat. Neither changes where a match can end.
             added, _, removed = re.sub("[UJ]", "", token["flags"]).partition("-")
-            switch = f"(?{added}{'-' * bool(removed)}{removed}:"
+            switch = f"(?{added}-{removed}:" if removed else f"(?{added}:"
             now_verbose = "x" in added or (group.verbose and "x" not in removed)
             if token["scope"] == ":":
                 groups.append(_Group(now_verbose))
@@ -78,7 +78,8 @@ def as_python(text: str, *, verbose: bool, vertical_space: bool) -> str:
                 continue
             else:
                 group.verbose = now_verbose
-                group.switches.append(part := switch)
+                group.switches.append(switch)
+                part = switch
         elif token["named"] or part == "(":
             groups.append(_Group(group.verbose))
             part = "("
@@ -87,7 +88,9 @@ def as_python(text: str, *, verbose: bool, vertical_space: bool) -> str:
         elif part == ")" and len(groups) > 1:
             part = groups.pop().closing + ")"
         elif part == "#" and group.verbose:
-            at, part = len(text) if (end := text.find("\n", at)) < 0 else end, ""
+            line_end = text.find("\n", at)
+            at = len(text) if line_end < 0 else line_end
+            part = ""
         elif part[1:] in classes:
             part = f"[{classes[part[1:]]}]"
         else:
@@ -113,6 +116,7 @@ def _class_members(text: str, at: int, classes: dict[str, str]) -> tuple[str, in
 
 
 def _escape(token: re.Match[str]) -> str:
+    """Python's spelling of an escape. Any other token stays as it is."""
     if token["refused"]:
         what = next(what for start, what in _REFUSED.items() if re.match(start, token[0]))
         raise InputError(f"{what} is not supported")

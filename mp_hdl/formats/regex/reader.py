@@ -105,14 +105,13 @@ def _report(path: Path, refusals: list[str], total: int, *, skip: bool) -> None:
 def _name_snort_flags(path: Path, delimited: _Lines) -> None:
     found = {number: set(line.flags) & set(_SNORT_FLAGS) for number, line in delimited.items() if line}
     if numbers := [number for number, flags in found.items() if flags]:
+        letters = " ".join(sorted(set().union(*found.values())))
         log.warning(
             "%s: passing over Snort's flags %s on %s, from line %d; those patterns search the whole packet",
-            *(
-                path,
-                " ".join(sorted(set().union(*found.values()))),
-                counted(len(numbers), "line"),
-                numbers[0],
-            ),
+            path,
+            letters,
+            counted(len(numbers), "line"),
+            numbers[0],
         )
 
 
@@ -165,6 +164,7 @@ def _parse_delimited(text: str) -> Pattern:
 
 
 def _parse_bare(line: str) -> Pattern:
+    """White space at the end is refused, unless it is escaped or makes no difference."""
     pattern, trimmed = parse(line), line.rstrip()
     if trimmed != line:
         backslashes = len(trimmed) - len(trimmed.rstrip("\\"))

@@ -23,7 +23,7 @@ from ...frontends.automata.patterns import (
     Repeat,
 )
 from ...limits import check_limit
-from .pcre import as_python
+from .pcre import POSIX_ITEM, as_python
 
 # The parser is private, but no other reads Python's syntax exactly. The tests compare the result with `re`.
 _parser = import_module("re._parser")
@@ -71,10 +71,9 @@ _BYTE_OFFSET = 0xDC00
 _BYTE_MARKERS = range(_BYTE_OFFSET + 0x80, _BYTE_OFFSET + 0x100)
 
 _HIGH_BYTE = r"\\x(?P<hex>[89a-fA-F][0-9a-fA-F])|\\(?P<octal>[23][0-7][0-7])"
-_POSIX_ITEM = r"\[:\^?\w+:\]|\[\.[\w-]+\.\]|\[=\w=\]"
-_CLASS = rf"\[\^?\]?(?:{_POSIX_ITEM}|\\.|[^\]])*+\]?"
+_CLASS = rf"\[\^?\]?(?:{POSIX_ITEM}|\\.|[^\]])*+\]?"
 _TOKEN = re.compile(rf"{_HIGH_BYTE}|\\.|\(\?#[^)]*|(?P<class>{_CLASS})|[\udc80-\udcff]", re.DOTALL)
-_TOKEN_IN_CLASS = re.compile(rf"{_HIGH_BYTE}|\\.|(?P<posix>{_POSIX_ITEM})", re.DOTALL)
+_TOKEN_IN_CLASS = re.compile(rf"{_HIGH_BYTE}|\\.|(?P<posix>{POSIX_ITEM})", re.DOTALL)
 _BEYOND_ASCII = re.compile(r"[^\0-\x7f]|\\[uUN]")
 _REST_OF_NESTED_CLASS = re.compile(r"(?:\[[^\[\]]*\])?\]")
 
@@ -126,7 +125,7 @@ def _check_class(token: re.Match[str]) -> None:
     text = token[0]
     if text.startswith("[:") and text.endswith(":]") and text[2:-2] in _POSIX_NAMES:
         raise InputError(f"a POSIX class goes inside a class, so write [{text}]")
-    opens_twice = text.startswith("[[") and text != "[[]" and not re.match(_POSIX_ITEM, text[1:])
+    opens_twice = text.startswith("[[") and text != "[[]" and not re.match(POSIX_ITEM, text[1:])
     if opens_twice and _REST_OF_NESTED_CLASS.match(token.string, token.end()):
         raise InputError(
             r"[[ starts a class inside a class in some dialects and a class that holds [ in others; "

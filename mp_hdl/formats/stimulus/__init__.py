@@ -14,7 +14,6 @@ import numpy as np
 from ..._support.arrays import Bits, as_bits
 from ..._support.files import PathLike, note_read, reading
 from ...errors import InputError, located
-from ...ir.model import Model
 from ...ir.network import Network
 from ..tables.sheet import HEAD_LINES, as_text, opened
 from .header import column_map
@@ -86,8 +85,8 @@ def _array_chunks(path: Path, network: Network) -> Iterator[Bits]:
         array = np.lib.format.open_memmap(path, mode="r")
     except (ValueError, SyntaxError, TokenError) as error:
         raise InputError(f"must be an array of numbers written by numpy.save ({error})") from None
-    if isinstance(network.source, Model) and network.source.encoder:
-        yield from network.source.encoder(np.asarray(array), chunk_rows(network))
+    if network.model and network.model.encoder:
+        yield from network.model.encoder(np.asarray(array), chunk_rows(network))
         return
     rows = np.asarray(array)
     if rows.ndim != 2 or rows.shape[1] != len(network.inputs):

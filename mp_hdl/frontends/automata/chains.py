@@ -33,8 +33,9 @@ def _long_chains(automaton: GlushkovAutomaton) -> Iterator[list[int]]:
     states, successor = automaton.states, {}
     for number, followers in automaton.followers().items():
         state = states.get(number)
-        is_link = state and state.allowed and not state.counter and len(followers) == 1
-        if state and is_link and states.get(followers[0]) == NfaState(state.allowed, {number}):
+        if not state or not state.allowed or state.counter or len(followers) != 1:
+            continue
+        if states.get(followers[0]) == NfaState(state.allowed, {number}):
             successor[number] = followers[0]
     for number in sorted(successor.keys() - successor.values()):
         chain = [number]

@@ -51,12 +51,14 @@ def build_counter(
     if counter.follows is Follows.ONLY:
         _timer(recurrence, name, guard, first, counter.length - 1, outputs[0])
         return
+    # `second` is on at a match's second byte, and `running` from its third until the timer is done.
     if counter.follows is Follows.NEWEST:
         (second, running), done = outputs, recurrence.declare(f"{name}_done")
         gates[second] = guard._replace(any_of=before)
-        timing = _inhibited(guard, *before)
+        timing = _inhibited(guard, *before)  # A newer match clears the timer.
     else:
         second, running = (recurrence.declare(f"{name}_{part}") for part in ("second", "running"))
+        # A newer match is ignored while an older one is counted.
         gates[second] = _inhibited(guard, previous(second), previous(running))._replace(any_of=before)
         done, timing = outputs[0], guard
     gates[running] = _inhibited(guard, previous(done))._replace(any_of=(previous(second), previous(running)))
@@ -76,9 +78,8 @@ def _timer(
     for half, (one, other) in zip(halves, (tapped, tapped[::-1]), strict=True):
         gates[half] = _inhibited(step, other)._replace(any_of=(one,))
     for at, bit in bits.items():
-        gates[bit] = step._replace(
-            any_of=tuple(map(previous, [bits[at - 1]] if at > 1 else [*halves, *start]))
-        )
+        shifted_in = [bits[at - 1]] if at > 1 else [*halves, *start]
+        gates[bit] = step._replace(any_of=tuple(map(previous, shifted_in)))
     ones = [previous(bit) for at, bit in bits.items() if final >> at & 1]
     zeros = [previous(bit) for at, bit in bits.items() if not final >> at & 1]
     gates[done] = _inhibited(step, *zeros)._replace(ones=(*guard.ones, *ones))

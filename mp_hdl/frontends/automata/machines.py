@@ -31,7 +31,7 @@ _MOST_MAPPED_GATES = 2000
 
 def lower(source: MachineSource, options: Options) -> Network:
     machine = source.machine
-    with step(f"compiling {len(machine.rows):,} rows"):
+    with step(f"Compiling {len(machine.rows):,} rows"):
         covers = list(term_covers(machine))
         if options.timing == "cycle":
             network = _with_state_registers(machine, covers, options).network()

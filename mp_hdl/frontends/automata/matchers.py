@@ -58,9 +58,10 @@ class _Matcher:
 
     def __init__(self, source: PatternSource, automaton: GlushkovAutomaton, options: Options) -> None:
         self.options, self.packets = options, source.packets
-        self.recurrence = Recurrence(source.name, [*bus("byte", 8), *["last"] * source.packets])
+        framing = ["last"] if source.packets else []
+        self.recurrence = Recurrence(source.name, [*bus("byte", 8), *framing])
         self.guard = cache(self._guard)
-        # It is on before each packet's first byte.
+        # `start` is on before each packet's first byte: after a reset, and after a byte with `last`.
         self.start = self.recurrence.declare("start")
         self.recurrence.gates[self.start] = START._replace(any_of=tuple(self.recurrence.inputs[8:]))
         self.signals = {thompson.START: [self.start]}
@@ -84,9 +85,9 @@ class _Matcher:
 
     def _finished(self, network: Network) -> Network:
         network = with_logic_depth(network)
-        return (
-            replace(network, declared_latency=network.latency + network.interval) if self.waits else network
-        )
+        if self.waits:
+            return replace(network, declared_latency=network.latency + network.interval)
+        return network
 
     def _add_states(self, states: dict[int, NfaState]) -> None:
         recurrence, signals = self.recurrence, self.signals
@@ -131,11 +132,14 @@ class _Matcher:
             return GuardedOr()
         # A state that follows START is on at a first byte whatever its other sources still hold.
         goes_on = self.packets and state.sources is not None and thompson.START not in state.sources
-        return _both(self.guard(state.allowed, goes_on), _earlier(self.guard(symbols(state.after), False)))
+        this_byte = self.guard(state.allowed, not_first=goes_on)
+        byte_before = _earlier(self.guard(symbols(state.after), not_first=False))
+        return _both(this_byte, byte_before)
 
     def _ending(self, ending: NfaState) -> GuardedOr:
+        """The gate that reports a match. `ending.allowed` is what may follow the match."""
         assert ending.allowed
-        gate = self.guard(symbols(ending.after), False)
+        gate = self.guard(symbols(ending.after), not_first=False)
         if ending.sources is not None:
             ends = {signal for source in ending.sources for signal in self.signals[source]}
             gate = gate._replace(any_of=tuple(sorted(ends)))
@@ -144,13 +148,16 @@ class _Matcher:
         if ending.allowed == WHATEVER_FOLLOWS:
             return _earlier(gate)
         if not ending.allowed & PACKET_END:
-            return _both(_earlier(gate), self.guard(ending.allowed, True))
+            return _both(_earlier(gate), self.guard(ending.allowed, not_first=True))
         # The match holds unless the packet goes on with one of the other symbols.
-        others = self.guard(ANY_SYMBOL & ~ending.allowed, True)
+        others = self.guard(ANY_SYMBOL & ~ending.allowed, not_first=True)
         return _both(_earlier(gate), GuardedOr(ones=others.zeros, zeros=others.ones))
 
-    def _guard(self, allowed: int, not_first: bool) -> GuardedOr:
-        """How a state reads its set of symbols: one signal that excites it, or one that inhibits it."""
+    def _guard(self, allowed: int, *, not_first: bool) -> GuardedOr:
+        """How a state reads its set of symbols: one signal that excites it, or one that inhibits it.
+
+        With `not_first`, the test also fails at a packet's first byte.
+        """
         recurrence = self.recurrence
         vetoes = (previous(self.start),) if not_first else ()
         if allowed == ANY_SYMBOL:
@@ -174,6 +181,7 @@ class _Matcher:
 
 
 def _both(gate: GuardedOr, guard: GuardedOr) -> GuardedOr:
+    """The gate, ANDed with a guard that has no alternatives."""
     return gate._replace(ones=(*gate.ones, *guard.ones), zeros=(*gate.zeros, *guard.zeros))
 
 

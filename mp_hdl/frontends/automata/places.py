@@ -36,6 +36,7 @@ _NEXT_KINDS = (PACKET_END, _FINAL_NEWLINE, _NEWLINE, symbols(_WORD), symbols(ANY
 
 
 def _between(before: int, following: int) -> int:
+    """The places that have a member of `before` on their left, and a `following` symbol on their right."""
     return sum(before << (_FIELD_BITS * at) for at, kind in enumerate(_NEXT_KINDS) if kind & following)
 
 

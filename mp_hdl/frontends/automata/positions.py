@@ -38,8 +38,10 @@ class NfaState:
 
 
 class GlushkovAutomaton(NamedTuple):
-    """A source is a key of `states`, or START. Each output has its endings: states that are on at what
-    follows a match, which may be the packet's end."""
+    """A source is a key of `states`, or START.
+
+    Each output has its *endings*: states that test the symbol after a match, which may be the packet's end.
+    """
 
     states: dict[int, NfaState]
     outputs: dict[str, list[NfaState]]
@@ -142,9 +144,10 @@ class _EpsilonRemoval:
             for before, following in sides(places):
                 for link in self._sources_after(number, before) if allowed & following else ():
                     taken[link] |= allowed & following
-        groups: dict[tuple[int, int], set[int]] = defaultdict(set)
+        groups: dict[tuple[int, int], set[int]] = defaultdict(set)  # The sources that need each test.
         for (source, after), following in taken.items():
             groups[following, after].add(source)
+        # The byte before needs no test where the sources take no other bytes anyway.
         for (following, after), sources in list(groups.items()):
             if after != ANY_BYTE and not any(self._bytes(source) & ~after for source in sources):
                 groups[following, ANY_BYTE] |= groups.pop((following, after))
@@ -172,6 +175,7 @@ class _EpsilonRemoval:
                 yield self.nfa.add(Position(after, EVERYWHERE)), ANY_BYTE
 
     def _bytes(self, number: int) -> int:
+        """The bytes after which a node may be on."""
         node = self.nfa.nodes[number]
         return node.allowed if isinstance(node, Position) else ANY_BYTE
 

@@ -37,7 +37,8 @@ def lower(source: ExpressionSource, options: Options) -> list[Logic] | Network:
         log.info(
             "The delays leave too little room for the layers, so the outputs come %s later than written: "
             "the latency is %d.",
-            *(counted(network.latency - 1, "tick"), network.latency),
+            counted(network.latency - 1, "tick"),
+            network.latency,
         )
     return network
 
@@ -79,8 +80,10 @@ def _strict(source: ExpressionSource, translation: Translation, options: Options
     ]
     if networks:
         return min(networks, key=lambda network: (network.latency, len(network.neurons)))
+    # No placement fits the loops or the limits, so time it as any other logic with state.
     logic = _with_state(source, translation, mapped).swept()
-    logic = optimised([logic], options) if options.exceeded_by(logic.gates.values()) else logic
+    if options.exceeded_by(logic.gates.values()):
+        logic = optimised([logic], options)
     return timed(logic, "strict") if logic.network().has_feedback else padded(logic, every_tick=True)
 
 

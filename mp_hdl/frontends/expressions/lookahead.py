@@ -24,6 +24,7 @@ from ...ir.options import Options
 from .translation import Translation
 
 MOST_INPUTS_AS_TABLE = 12
+_MOST_INPUTS_OF_ONE_NEURON = 16
 
 
 class Choice(NamedTuple):
@@ -60,10 +61,8 @@ class GatePool:
     def from_tables(self, logic: Logic) -> dict[str, Choice]:
         """Each output that reads few signals: on time if it can be, and otherwise one tick late."""
         choices = {}
-        fed_back, position = (
-            set(self.translation.fed_back()),
-            {gate: at for at, gate in enumerate(logic.gates)},
-        )
+        fed_back = set(self.translation.fed_back())
+        position = {gate: at for at, gate in enumerate(logic.gates)}
         for name, root in logic.outputs.items():
             cone = traversal.cone(logic.gates, [root])
             leaves = sorted(cone - position.keys(), key=lambda leaf: (self.leads[leaf], leaf))
@@ -84,7 +83,7 @@ class GatePool:
             return spec
         counted, inhibitors = [], list(spec.inhibitory)
         for source in weights:
-            if (gate := self.gates.get(source)) and gate.threshold == 0 and not gate.weights:
+            if (gate := self.gates.get(source)) and gate.threshold == 0 and not gate.weights:  # A NOT or NOR.
                 inhibitors += gate.inhibitory
             else:
                 counted.append(source)
@@ -114,7 +113,7 @@ class GatePool:
         cofactors = [table >> (pattern * size) & all_rows(len(newest)) for pattern in range(1 << len(older))]
         chain = sorted(set(cofactors), key=int.bit_count)
         count = len(newest) + len(chain) - 1
-        if not older or count > MOST_INPUTS_AS_TABLE + 4:
+        if not older or count > _MOST_INPUTS_OF_ONE_NEURON:
             return None
         # Further inputs tell the cofactor's place in the chain, in thermometer code.
         on = off = 0

@@ -111,6 +111,7 @@ class _Placer:
         return replace(self._pool.gates[signal].rewired(lambda read: self._at(read, lead + 1)), init=init)
 
     def _at(self, signal: str, lead: int) -> str:
+        """The gate or the leaf, delayed until it has this lead."""
         if past := self._pool.translation.past.get(signal):
             return self._delays.delayed(past.signal, past.delay - lead)
         return self._delays.delayed(

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...ir.number_format import Integers
 from .drafts import Draft, DraftNetwork
-from .staircase import Ramp, multiplied, nearly_multiplied, shifted, signed_digits
+from .staircase import Ramp, multiplied, nearly_multiplied, shifted, signed_digits, trailing_zeros
 from .sums import Sum
 
 _MOST_COMPARED = 7  # Up to this many steps, comparing is cheaper than multiplying.
@@ -29,16 +29,17 @@ class Coder:
     def bits(self, count: Sum, least: int, most: int) -> list[Draft]:
         """The neurons that give the code, lowest bit first, for a count from `least` to `most`."""
         if not len(self._thresholds):
-            return [Draft(1 - (self._lowest >> place & 1), {}) for place in range(self._width)]
+            return [Draft.constant(self._lowest >> place & 1) for place in range(self._width)]
         if len(self._thresholds) > 1 and (ramp := shifted(self._thresholds, self._lowest)):
             return self._by_shifting(count, ramp, least, most)
         return self._by_window(count)
 
     def _by_shifting(self, count: Sum, ramp: Ramp, least: int, most: int) -> list[Draft]:
         digits, offset = self._digits_of_ramp(count, ramp, "sum")
-        # An odd lowest code would lose its ties, so the clamp then covers that code too.
-        start = (self._lowest + (self._lowest & ramp.half_even) << ramp.shift) - ramp.constant
-        stop = (self._highest + 1 << ramp.shift) - ramp.constant
+        # Ties would round down from an odd lowest code and out of range, so the clamp covers that code too.
+        first_code = self._lowest + 1 if ramp.half_even and self._lowest % 2 else self._lowest
+        start = (first_code << ramp.shift) - ramp.constant
+        stop = ((self._highest + 1) << ramp.shift) - ramp.constant
         started = self._at_least(digits, start + offset, "started") if least < start else None
         stopped = self._at_least(digits, stop + offset, "stopped") if most >= stop else None
         return self._clamped(self._code_of_ramp(digits, ramp), started, stopped)
@@ -63,7 +64,8 @@ class Coder:
         if distinct <= _MOST_COMPARED:
             return None
         exact = multiplied(steps, self._lowest)
-        if not (found := (exact, {}) if exact else nearly_multiplied(steps, self._lowest)):
+        found = (exact, {}) if exact else nearly_multiplied(steps, self._lowest)
+        if not found:
             return None
         ramp, errors = found
         if _STEPS_PER_ADDER * (signed_digits(ramp.multiplier) - 1) + len(errors) >= distinct:
@@ -75,14 +77,17 @@ class Coder:
         return self._code_of_ramp(self._digits_of_ramp(product, ramp, "scaled")[0], ramp)
 
     def _digits_of_ramp(self, product: Sum, ramp: Ramp, role: str) -> tuple[list[str], int]:
-        """The digits of the ramp before its shift, and their constant. That may differ above the code."""
+        """The digits of `product + offset`, and that offset.
+
+        It is the ramp's constant modulo the digits that the code needs, and keeps the sum from going below 0.
+        """
         width = ramp.shift + self._width
         offset = (product.least + ramp.constant) % (1 << width) - product.least
         return (product + offset).digits(self._net, f"{self._stem}_{role}", width), offset
 
     def _code_of_ramp(self, digits: Sequence[str], ramp: Ramp) -> list[str]:
         code = list(digits[ramp.shift : ramp.shift + self._width])
-        if ramp.half_even:
+        if ramp.half_even:  # A tie goes down to the even code, which only clears the lowest bit.
             code[0] = self._at_least(digits[: ramp.shift + 1], (1 << ramp.shift) + ramp.multiplier, "odd")
         return code
 
@@ -124,7 +129,7 @@ class Coder:
 
     def _at_least(self, digits: Sequence[str], value: int, role: str) -> str:
         """The signal that says whether a binary number reaches a value above 0."""
-        zeros = (value & -value).bit_length() - 1
+        zeros = trailing_zeros(value)  # The digits below these places cannot change the answer.
         if value >> zeros == 1 and len(digits) == zeros + 1:
             return digits[-1]
         return self._add(Draft(value >> zeros, Sum.of_digits(digits[zeros:]).weights), role)

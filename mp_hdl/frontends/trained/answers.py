@@ -16,8 +16,8 @@ from .products import Product, common_unit
 from .quantized import Chain
 from .thresholds import sum_ends
 
-_MOST_SCALE_RATIO = 64
-_MOST_TABULATED = 2**21
+_MOST_SCALE_RATIO = 64  # Classes whose scales are multiples of one unit, up to this, are ranked by sums.
+_MOST_TABULATED = 2**21  # Up to this many scores, that ranking is checked against every one.
 _ABOVE_ZERO = Quantizer(
     "the decision", lambda values: (values > 0).astype(np.float32), format=BINARY, tie=np.minimum
 )
@@ -93,6 +93,7 @@ def _ending_in(name: str, chain: Chain, product: Product, answer: Any, **details
 
 
 def _line(chain: Chain, product: Product) -> tuple[Array, Array] | None:
+    """Each output's slope and offset as a function of its sum; None if one is no straight line."""
     return line_through((product.exactly, *chain.operations), *sum_ends(product))
 
 
@@ -101,11 +102,12 @@ def _ranked_by_sums(chain: Chain, product: Product) -> tuple[Product, Classes] |
     if (line := _line(chain, product)) is None:
         return None
     slopes, offsets = line[0].ravel(), line[1].ravel()
-    if not slopes.all() or not (
-        unit := common_unit(slopes, 1 if isinstance(product.layer, SumPool) else _MOST_SCALE_RATIO)
-    ):
+    # A pooling layer has no weights that could take up a factor.
+    most_ratio = 1 if isinstance(product.layer, SumPool) else _MOST_SCALE_RATIO
+    if not slopes.all() or not (unit := common_unit(slopes, most_ratio)):
         return None
-    factors, biases, rounds = np.round(slopes / unit).astype(np.int64), offsets / unit, product.rounds.any()
+    factors = np.round(slopes / unit).astype(np.int64)
+    biases, rounds = offsets / unit, product.rounds.any()
     if abs(biases).max() > 2**40:
         return None
     # Where the product rounds, scores that are equal but for that rounding are a tie.
@@ -114,7 +116,7 @@ def _ranked_by_sums(chain: Chain, product: Product) -> tuple[Product, Classes] |
     if (longest := int((most - least).max()) + 1) * chain.size <= _MOST_TABULATED:
         sums = np.minimum(least + np.arange(longest)[:, np.newaxis], most)
         scores, ranks = apply((product, *chain.operations), sums), classes.ranks(sums * factors)
-        if not rounds:
+        if not rounds:  # Exact scores must also be in order across the classes, and not only within each.
             order = np.argsort(ranks, axis=None)
             scores, ranks = scores.ravel()[order], ranks.ravel()[order]
         if (np.sign(np.diff(scores, axis=0)) != np.sign(np.diff(ranks, axis=0))).any():

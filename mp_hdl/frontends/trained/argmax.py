@@ -132,7 +132,8 @@ def _ranks(counts: Sequence[Sum], tables: Sequence[NDArray[np.float64]]) -> list
         places = np.searchsorted(scores, table)
         if np.diff(places, 2).any():
             return None
-        ranks.append(count * int(np.diff(places)[:1].sum()) + Sum({}, int(places[0])))
+        spacing = int(places[1] - places[0]) if len(places) > 1 else 0
+        ranks.append(count * spacing + Sum({}, int(places[0])))
     return ranks
 
 
@@ -150,10 +151,12 @@ class _TableComparer:
         self._connections = 0
 
     def margin(self, first: int, second: int) -> Sum:
+        """A sum that is 0 or more just where the first class beats the second."""
         own, other = self._tables[first], self._tables[second]
         own_rise, other_rise = (np.ptp(table) / max(len(table) - 1, 1) for table in (own, other))
         ratio = Fraction(other_rise / own_rise if 0 < other_rise < own_rise * MAX_SCORES else 0)
-        needed = np.searchsorted(own, other)
+        needed = np.searchsorted(own, other)  # For each `q`, the least `p` that wins.
+        # Ever closer fractions are tried as the slope. If none gives one line, take the one with fewer bends.
         slopes = [ratio.limit_denominator(1 << bits) for bits in range(len(other).bit_length() + 3)]
         bounds = {slope: _bounds(needed, len(own), slope) for slope in dict.fromkeys(slopes)}
         straight = [slope for slope, (low, high) in bounds.items() if low.max() <= high.min()]

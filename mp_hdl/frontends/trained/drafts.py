@@ -29,6 +29,11 @@ class Draft(NamedTuple):
     excitatory: Sequence[str] = ()
     inhibitory: Sequence[str] = ()
 
+    @classmethod
+    def constant(cls, value: int) -> "Draft":
+        """A neuron with no sources, which always or never fires."""
+        return cls(0 if value else 1, {})
+
     @property
     def named_sources(self) -> tuple[str, ...]:
         return (*self.excitatory, *self.weights, *self.inhibitory)
@@ -111,7 +116,8 @@ class DraftNetwork:
         """What `Network.info` would say of `network()`, from "neurons" on."""
         last_reads = self._last_reads()
         delays = sum(last_reads[name] - tick for name, tick in self._valid.items() if name in last_reads)
-        fanins, copies, weights = [1] * delays, delays, {int(delays > 0)}
+        # Each delay neuron has one connection, of weight 1. Some drafts turn out to be such copies too.
+        fanins, copies, weights = [1] * delays, delays, {1 if delays else 0}
         in_rows: dict[int, int] = {}  # The connections in each row.
         for _, draft, inputs in self._live(last_reads):
             if id(draft.row) not in in_rows:
@@ -119,7 +125,8 @@ class DraftNetwork:
                 weights |= {int(draft.row.min()), int(draft.row.max())}
             weights.update(draft.weights.values(), [1] if draft.excitatory else [])
             fanins.append(len(draft.named_sources) + in_rows[id(draft.row)])
-            copies += fanins[-1] == 1 and _written(draft, inputs).is_delay
+            if fanins[-1] == 1 and _written(draft, inputs).is_delay:
+                copies += 1
         return {
             "neurons": len(fanins),
             "delay_neurons": copies,
@@ -169,7 +176,10 @@ class DraftNetwork:
         return live
 
     def _depth(self) -> int:
-        # Each delay on a path is one neuron and one tick, so a signal's depth less its tick stays the same.
+        """The most neurons on a path, with the delay neurons.
+
+        A delay adds one neuron and one tick, so it keeps a signal's `excess`: its depth less its tick.
+        """
         excess = dict.fromkeys(self.inputs, 0)
         for inputs, names in self._layers:
             of_inputs = np.array([excess[name] for name in inputs])
@@ -187,6 +197,7 @@ class DraftNetwork:
 
 
 def _written(draft: Draft, inputs: Sequence[str], *, registered: bool = False) -> NeuronSpec:
+    """The neuron, with its row written out as connections to the layer's `inputs`."""
     columns = np.flatnonzero(draft.row)
     weights = dict(zip(map(inputs.__getitem__, columns.tolist()), draft.row[columns].tolist(), strict=True))
     return NeuronSpec(

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,6 +19,18 @@ from .quantized import Entry
 
 _CHUNK_VALUES = 2**16
 _SHADES = np.arange(256, dtype=np.float32)
+
+
+class _Steps(NamedTuple):
+    """Where the input quantizer's code changes, which shows the range that the model was trained on."""
+
+    below_zero: bool
+    up_to_one: bool
+    above_one: bool
+
+    @property
+    def only_up_to_one(self) -> bool:
+        return self.up_to_one and not self.below_zero and not self.above_one
 
 
 @dataclass(frozen=True)
@@ -113,7 +125,7 @@ class Encoder:
 
     def _check_floats(self, rows: Array) -> None:
         self._require(rows, np.isfinite, "finite")
-        if self._steps != (False, True, False) or rows.min(initial=0) < 0:
+        if not self._steps.only_up_to_one or rows.min(initial=0) < 0:
             return
         most = rows.max(initial=0)
         if 127 < most <= 255 and all((rows[block] % 1 == 0).all() for block in self._blocks(rows)):
@@ -124,9 +136,9 @@ class Encoder:
 
     def _are_pixels(self, most: int, dtype: np.dtype[np.generic]) -> bool:
         """Whether integers up to `most` are pixels to divide by 255, going by where the quantizer steps."""
-        below_zero, up_to_one, above_one = self._steps
-        if up_to_one and not below_zero and not above_one:
+        if self._steps.only_up_to_one:
             return True
+        _, up_to_one, above_one = self._steps
         if above_one and not up_to_one:
             return False
         if above_one:
@@ -143,10 +155,9 @@ class Encoder:
         )
 
     @cached_property
-    def _steps(self) -> tuple[bool, ...]:
-        """Whether the quantizer steps below 0, from 0 to 1, and above 1."""
+    def _steps(self) -> _Steps:
         codes = self._codes(np.array([-255, 0, 1, 255], np.float32).reshape(-1, 1, 1))
-        return tuple(bool(change.any()) for change in np.diff(codes, axis=0))
+        return _Steps(*(bool(change.any()) for change in np.diff(codes, axis=0)))
 
     def _codes(self, values: Array) -> Array:
         return self.entry.quantizer.code(apply(self.entry.operations, values))

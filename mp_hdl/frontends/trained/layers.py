@@ -118,25 +118,27 @@ class _Units:
         if self._port:
             shifted = total + -self._port.widened.lowest
             # Bit patterns that no input has may take it below 0. A multiple of 2**bits changes no bit.
-            shifted += -(shifted.least >> self._port.bits << self._port.bits)
+            period = 1 << self._port.bits
+            shifted += -(shifted.least // period) * period
             digits = shifted.digits(self._net, stem, self._port.bits)
             return self._to_port([Draft(1, {digit: 1}) for digit in digits[: self._port.bits]], self._port)
         if total.least == total.most:
             return CodedValue(total.least, {})
-        bits = self._registered(
-            [Draft(1, {d: 1}) for d in (total.in_steps + pad).digits(self._net, stem)], at
-        )
+        digits = (total.in_steps + pad).digits(self._net, stem)
+        bits = self._registered([Draft(1, {digit: 1}) for digit in digits], at)
         return CodedValue(total.least - pad * total.step, (Sum.of_digits(bits) * total.step).weights)
 
     def _thermometer(self, total: Sum, thresholds: list[int], format_: NumberFormat) -> CodedValue:
         drafts = list(map(total.reaches, thresholds))
         if self._port:
-            return self._to_port(drafts or [Draft(1 - format_.lowest + format_.widened.lowest, {})], format_)
+            constant = Draft.constant(format_.lowest - format_.widened.lowest)  # For a code with no step.
+            return self._to_port(drafts or [constant], format_)
         return CodedValue(format_.lowest, dict.fromkeys(self._registered(drafts), format_.step))
 
     def _coded(
         self, at: int, total: Sum, thresholds: Integers, bounds: list[int], format_: NumberFormat
     ) -> CodedValue:
+        """A unit's value in binary. Only the thresholds within the sum's `bounds` need any logic."""
         passed, reachable = np.searchsorted(thresholds, bounds, "right").tolist()
         lowest, highest = format_.lowest + passed, format_.lowest + reachable
         if not self._port and lowest == highest:

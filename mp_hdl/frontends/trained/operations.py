@@ -86,6 +86,7 @@ class Quantizer(Operation):
         def value(at: int) -> Array:
             return apply((self.value, *after), codes[at].reshape(1, 1, 1))
 
+        # The last code that has the lowest code's value, and the first that has the highest code's.
         first = bisect_left(range(len(codes)), True, key=lambda at: (value(at) != value(0)).any()) - 1
         last = bisect_left(range(len(codes)), True, key=lambda at: (value(at) == value(-1)).all())
         if first >= last or (first, last) == (0, len(codes) - 1) or last == len(codes):

@@ -67,6 +67,7 @@ class Product:
     @property
     def rounds(self) -> Array:
         """For each channel, whether float32 rounds as it adds, so that the order of adding matters."""
+        # A partial sum is exact if its integer, times the odd part of the unit, fits float32's 24 bits.
         mantissas = np.ldexp(np.frexp(abs(self.unit))[0], 53).astype(np.int64)
         odd_parts = mantissas // np.maximum(mantissas & -mantissas, 1)
         reach = np.abs(self.layer.sum_range).max(axis=0) + abs(self.zero)
@@ -124,6 +125,7 @@ def global_average(levels: Levels, shape: ImageShape) -> Product:
 
 
 def _padding_code(levels: Levels, fill: Array) -> int:
+    """The one code that stands for each channel's value in `fill`."""
     pitch, live = levels.pitch[0], levels.pitch[0] != 0
     codes = levels.zero[0][live] + fill[live] / pitch[live]
     code = round(float(codes[0])) if live.any() else 0
@@ -136,6 +138,7 @@ def _padding_code(levels: Levels, fill: Array) -> int:
 
 
 def snapped(values: Array, grid: float, tolerance: float) -> Array:
+    """Each value that is within a relative `tolerance` of a multiple of `grid` becomes that multiple."""
     nearest = np.round(values / grid) * grid
     return np.where(abs(values - nearest) <= tolerance * abs(values), nearest, values)
 
@@ -165,7 +168,7 @@ def common_unit(values: Array, most: int) -> float | None:
         return float(sizes.sum())
     # Rounding cannot confuse a ratio of small integers with another. Among large ones, exact ratios go first.
     for limit, tolerance in ((min(most, 32), ROUNDING), (most, 2.0**-50), (most, ROUNDING)):
-        tops = np.arange(1, limit + 1)
+        tops = np.arange(1, limit + 1)  # The numbers of units that the largest value may still be.
         for size in sizes[:-1]:
             multiples = tops * size / sizes[-1]
             tops = tops[abs(multiples - np.round(multiples)) <= tolerance * multiples]

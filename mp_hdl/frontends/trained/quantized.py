@@ -147,6 +147,7 @@ class Chain:
         ahead, after = self.operations[:at], self.operations[at + 1 :]
         if self.product or self.poolings:
             _check_same_for_all_pixels((*ahead, quantizer))
+        # `ends` has each channel's codes for its least and its greatest sum or input.
         if self.product:
             ends = codes_of(self.product, (*ahead, quantizer), sum_ends(self.product))
         else:
@@ -156,18 +157,20 @@ class Chain:
         if self.product and self.finished:
             entry = self.finished.entry
             layers = (*self.finished.layers, thresholded(self.product, (*ahead, quantizer), format_))
-        else:
+        else:  # This is the input's quantizer, so its codes are those on `x`.
             shape = self.poolings[0].shape if self.poolings else self.shape
             entry, layers, format_ = Entry(shape, self.order, ahead, quantizer), (), format_.widened
         for pooling in self.poolings:
             # Where the code falls as the pooled value rises, the largest value has the smallest code.
             pooled = self.ends(pooling.at)
-            minimum = np.broadcast_to((pooled[0] > pooled[1]) != (ends[0] > ends[1]), (1, self.shape[-1]))[0]
+            value_falls, code_falls = pooled[0] > pooled[1], ends[0] > ends[1]
+            minimum = np.broadcast_to(value_falls != code_falls, (1, self.shape[-1]))[0]
             layers = (*layers, MaxPool(minimum, format_, input_shape=pooling.shape, window=pooling.window))
         value = Operation(quantizer.name, quantizer.scaled, quantizer.constants)
         return Coded(entry, layers, format_, (value, *after))
 
     def _sums_as_codes(self, into_average: bool) -> Coded:
+        """With no quantizer, the sums themselves go on. That is allowed only into or out of an average."""
         if not (self.product and self.finished):
             raise InputError(
                 "the model's input has no quantizer and no type; give its type with --input-type, such as "

@@ -40,13 +40,14 @@ def multiplied(thresholds: Integers, lowest: int) -> Ramp | None:
     """A ramp with any multiplier, for thresholds that start near 0; None if they are uneven."""
     point = _PRODUCT_BITS - (lowest + len(thresholds)).bit_length()  # Slopes are fixed-point numbers.
     for half_even in (False, True):
-        least, most = 1, len(thresholds) + 1 << point
+        least, most = 1, (len(thresholds) + 1) << point
         for _ in range(_MOST_CUTS):
             slope = _fewest_digits(least, most)
-            zeros = min((slope & -slope).bit_length() - 1, point)
-            if (slope >> zeros) * int(thresholds[-1] + 1) >> _PRODUCT_BITS + 4:
+            zeros = min(trailing_zeros(slope), point)
+            multiplier = slope >> zeros
+            if (multiplier * int(thresholds[-1] + 1)).bit_length() > _PRODUCT_BITS + 4:
                 break
-            fit = _fitted(thresholds, lowest, slope >> zeros, point - zeros, half_even)
+            fit = _fitted(thresholds, lowest, multiplier, point - zeros, half_even)
             if isinstance(fit, Ramp):
                 return fit
             rise, run = fit
@@ -73,7 +74,7 @@ def nearly_multiplied(thresholds: Integers, lowest: int) -> tuple[Ramp, dict[int
     ends = np.sort([even, thresholds], axis=0).clip(thresholds[0], thresholds[-1])
     sums = np.array([each for start, stop in ends.T for each in range(start, stop)], np.int64)
     codes = lowest + np.searchsorted(thresholds, sums, "right")
-    errors = codes - (ramp.multiplier * sums + ramp.constant >> ramp.shift)
+    errors = codes - ((ramp.multiplier * sums + ramp.constant) >> ramp.shift)
     return ramp, {total: error for total, error in zip(sums.tolist(), errors.tolist(), strict=True) if error}
 
 
@@ -82,7 +83,8 @@ def _fitted(
 ) -> Ramp | tuple[int, int]:
     """The ramp of this slope; or else a rise and a run such that any ramp has `slope * run > rise`."""
     codes = lowest + 1 + np.arange(len(thresholds))
-    starts = thresholds - (codes & half_even)
+    # With ties to even, the ramp reaches an odd code one sum before the model does.
+    starts = thresholds - codes % 2 if half_even else thresholds
     # The constant must be at least each of these, and less than `multiplier` above each.
     needed = (codes << shift) - multiplier * starts
     high, low = needed.argmax(), needed.argmin()
@@ -94,8 +96,12 @@ def _fitted(
 
 
 def signed_digits(number: int) -> int:
-    """How many powers of two, added or subtracted, make up the number."""
-    return (3 * number ^ number).bit_count()
+    """How many powers of two, added or subtracted, make up the number: the weight of its CSD form."""
+    return ((3 * number) ^ number).bit_count()
+
+
+def trailing_zeros(number: int) -> int:
+    return (number & -number).bit_length() - 1
 
 
 def _fewest_digits(least: int, most: int) -> int:
@@ -107,7 +113,7 @@ def _fewest_digits(least: int, most: int) -> int:
             return 0
         if high < 0:
             return -search(-high, -low)
-        power = 1 << high.bit_length() - 1
+        power = 1 << (high.bit_length() - 1)
         if power >= low:
             return power
         below = power + search(low - power, high - power)

@@ -70,7 +70,7 @@ class Sum:
     def reaches(self, threshold: int) -> Draft:
         """The neuron for `sum >= threshold`. It has no sources if they cannot change that."""
         if not self.least < threshold <= self.most:
-            return Draft(int(threshold > self.most), {})
+            return Draft.constant(threshold <= self.least)
         steps = -((self.offset - threshold) // self.step)  # Rounded up.
         return Draft(steps, self.in_steps.weights, self.in_steps._own_row)
 

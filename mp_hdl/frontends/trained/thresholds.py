@@ -29,6 +29,7 @@ def thresholded(product: Product, operations: Sequence[Operation], format_: Numb
     at_least, at_most = codes_of(product, operations, sum_ends(product))[:, 0]
     # A falling channel rises with the negated sum.
     product = product.times(np.where(at_least > at_most, -1, 1))
+    # For all channels and all codes at once, bisect for the least sum that reaches the code.
     wanted = format_.lowest + format_.step * np.arange(1, format_.steps + 1).reshape(-1, 1, 1)
     least, most = product.layer.sum_range
     low, high = (np.tile(end, wanted.shape) for end in (least, most + 1))
