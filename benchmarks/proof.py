@@ -1,12 +1,14 @@
-"""How long the proofs take, beside Yosys's `miter` and `sat` on plain Verilog.
+"""How long the proofs take, beside Yosys's `miter` and `sat` on the same designs.
 
     python benchmarks/proof.py [neurons] [networks] [wide] [peer] [--family F] [--limit S]
 
-Times are CPU seconds, the tools' included. "network = RTL" includes reading the Verilog back and planning
-the hints. Writing the Verilog and synthesizing it are left out on both sides.
+Yosys gets the RTL and the netlist that mp_hdl gets, with plain Verilog in place of the network, and the same
+time limit. Times are CPU seconds, the tools' included. On both sides they include reading the two designs,
+and leave out writing the Verilog and synthesizing it. "network = RTL" also includes planning the hints.
 """
 
 import argparse
+import json
 from collections.abc import Callable, Iterator
 
 from area_tools import TOP, plain_verilog
@@ -26,13 +28,11 @@ from mp_hdl.verification.proof.deadline import OutOfTime, within
 from mp_hdl.verification.proof.hardware import netlist_link, rtl_link
 from mp_hdl.verification.proof.readback import read_module, read_verilog
 
-WIDE_LIMIT = 300
-PEER_WIDTHS = sized((24, 28, 32, 40, 48, 64, 96, 128, 256, 512, 1024), (4,))
-SYNTHESIZE = f"read_verilog plain.v; synth_ice40 -top {TOP}; write_verilog -noattr other.v"
+PEER_WIDTHS = sized((24, 28, 32, 40, 48, 64, 96, 128, 256, 512, 1024, 2048, 4096), (4,))
 MITER = (
-    f"read_verilog plain.v; rename {TOP} plain; read_verilog other.v; "
-    "read_verilog -defer -nowb -D BLACKBOX +/ice40/cells_sim.v; hierarchy -check; proc; "
-    f"miter -equiv -flatten -make_assert plain {TOP} miter; hierarchy -top miter; flatten; opt; "
+    f"read_verilog first.v; rename {TOP} first; {{read_second}}; "
+    "read_verilog -defer -nowb -D BLACKBOX +/{cells}/cells_sim.v; hierarchy -check; proc; "
+    f"miter -equiv -flatten -make_assert first {TOP} miter; hierarchy -top miter; flatten; opt; "
     "sat -verify -prove-asserts -tempinduct miter"
 )
 
@@ -48,25 +48,32 @@ def timed(limit: float, proof: Callable[[], object]) -> str:
 
 
 def ours(network: Network, family: str | None, limit: float, netlist: bool = True) -> Iterator[str]:
-    plan = planned_for(network, family)
     verilog = to_verilog(network, family=family)
-    yield timed(limit, lambda: rtl_link(network, read_verilog(verilog, network), plan).verdict)
+    yield timed(
+        limit, lambda: rtl_link(network, read_verilog(verilog, network), planned_for(network, family)).verdict
+    )
     if netlist:
-        rtl = read_verilog(verilog, network)
         module = MappedNetlist.synthesize(verilog, target_named(family)).module
-        yield timed(limit, lambda: netlist_link(network, rtl, read_module(module, network)).verdict)
+        yield timed(
+            limit,
+            lambda: (
+                netlist_link(network, read_verilog(verilog, network), read_module(module, network)).verdict
+            ),
+        )
 
 
-def peer(plain: Network, other: Network | None, limit: float) -> str:
-    """Plain Verilog against our portable RTL of `other`, or with none against its own netlist."""
-    files = {"plain.v": plain_verilog(plain)} | ({"other.v": to_verilog(other, name=TOP)} if other else {})
-    with workspace(files) as folder:
-        if not other:
-            run_yosys(SYNTHESIZE, folder, doing="Synthesizing")
+def peer(first: str, second: str | dict, family: str | None, limit: float) -> str:
+    """Yosys's verdict on Verilog against Verilog, or against a module in its JSON form."""
+    if isinstance(second, str):
+        read_second = "read_verilog second"
+    else:
+        read_second, second = "read_json second", json.dumps({"modules": {TOP: second | {"attributes": {}}}})
+    script = MITER.format(read_second=read_second, cells=family or "ice40")
+    with workspace({"first.v": first, "second": second}) as folder:
 
         def prove() -> str:
             try:
-                run_yosys(MITER, folder, doing="Proving")
+                run_yosys(script, folder, doing="Proving")
             except ToolFailure as failure:
                 if "proof did fail" not in failure.output:
                     raise
@@ -76,16 +83,25 @@ def peer(plain: Network, other: Network | None, limit: float) -> str:
         return timed(limit, prove)
 
 
-def peer_rows(limit: float) -> Iterator[list[str]]:
+def peer_rows(family: str | None, limit: float) -> Iterator[list[str]]:
     """Each link at growing widths, until it runs out of time."""
+
+    def rtl(network: Network) -> str:
+        return to_verilog(network, name=TOP, family=family)
+
+    def netlist(network: Network) -> dict:
+        return dict(MappedNetlist.synthesize(rtl(network), target_named(family)).module)
+
+    links = [(plain_verilog, rtl), (rtl, netlist)]
     # The peer must be able to fail, or its "proved" would mean nothing.
-    assert peer(neuron(4, 8), neuron(5, 8), limit).startswith("different")
+    for first, second in links:
+        assert peer(first(neuron(4, 8)), second(neuron(5, 8)), family, limit).startswith("different")
     going = [True, True]
     for inputs in PEER_WIDTHS:
         network = neuron(inputs // 2, inputs)
         cells = [
-            peer(network, other, limit) if on else ""
-            for other, on in zip((network, None), going, strict=True)
+            peer(first(network), second(network), family, limit) if on else ""
+            for (first, second), on in zip(links, going, strict=True)
         ]
         yield [f"Yosys: {inputs // 2} of {inputs}", *cells]
         if not any(going := [cell.startswith("proved") for cell in cells]):
@@ -119,14 +135,14 @@ def main() -> None:
     if "wide" in args.parts:
         inputs = sized(4096, 8)
         for threshold in sized((2, 3, 2048), ()):
-            row(f"{threshold:,} of {inputs:,}", *ours(neuron(threshold, inputs), family, WIDE_LIMIT))
+            row(f"{threshold:,} of {inputs:,}", *ours(neuron(threshold, inputs), family, args.limit))
         widest = neuron(inputs, 2 * inputs)
         row(f"{inputs:,} of {2 * inputs:,}", *ours(widest, family, args.limit, netlist=False), "")
         inputs, outputs = sized((784, 64), (8, 2))
         dense = layer(inputs, outputs)
-        row(f"{inputs}-to-{outputs} layer", *ours(dense, family, WIDE_LIMIT, netlist=False), "")
+        row(f"{inputs}-to-{outputs} layer", *ours(dense, family, args.limit, netlist=False), "")
     if "peer" in args.parts:
-        for cells in peer_rows(args.limit):
+        for cells in peer_rows(family, args.limit):
             row(*cells)
 
 

@@ -22,6 +22,7 @@ from sizes import corpus, sized
 from verilator import Verilated, plain_verilog
 
 import mp_hdl
+from mp_hdl._support.gc import collector_paused
 from mp_hdl.formats.stimulus import text_rows
 from mp_hdl.frontends.automata.examples import readable_text
 from mp_hdl.verification.proof.answers import source_link
@@ -47,7 +48,8 @@ def hardware(rules: Path) -> None:
 
 def proof(rules: Path) -> None:
     network, started = mp_hdl.load(rules), cpu_seconds()
-    verdict = source_link("source = network", network).verdict
+    with collector_paused():  # As in `verify`.
+        verdict = source_link("source = network", network).verdict
     print(f"\nsource = network: {verdict} in {cpu_seconds() - started:.1f} s", flush=True)
 
 
@@ -74,13 +76,16 @@ def sim(rules: Path, text: Path) -> tuple[set[tuple[int, int]], float, int]:
     return {(int(offset), int(bit)) for _, offset, bit, _ in cells}, seconds, kilobytes // 1024
 
 
-def scanned(rules: Path, text: bytes) -> tuple[set[tuple[int, int]], float]:
-    """Hyperscan's matches, and its seconds without compiling."""
+def scanned(rules: Path, text: Path) -> tuple[set[tuple[int, int]], float, float]:
+    """Hyperscan's matches; its seconds to read both files, compile and scan; and those of the scan alone."""
+    started = time.process_time()
     patterns, found, database = rules.read_bytes().splitlines(), set(), hyperscan.Database()
     database.compile(expressions=patterns, ids=list(range(len(patterns))))
-    started = time.process_time()
-    database.scan(text, lambda bit, start, end, flags, context: found.add((end - 1, bit)))
-    return found, time.process_time() - started
+    data = text.read_bytes()
+    ready = time.process_time()
+    database.scan(data, lambda bit, start, end, flags, context: found.add((end - 1, bit)))
+    done = time.process_time()
+    return found, done - started, done - ready
 
 
 def speed(rules: Path) -> None:
@@ -88,11 +93,12 @@ def speed(rules: Path) -> None:
     text = planted_text(network)
     (path := rules.with_suffix(".txt")).write_bytes(text)
     ours, seconds, megabytes = sim(rules, path)
-    theirs, scan_seconds = scanned(rules, text)
+    theirs, whole_seconds, scan_seconds = scanned(rules, path)
     assert ours == theirs, "Hyperscan finds other matches"
     print(f"\n{len(ours):,} matches in {len(text):,} bytes; sim's peak is {megabytes} MB")
     header("Program", "Seconds", "MB a second")
     row("sim, the whole command", seconds, len(text) / seconds / 1e6)
+    row("Hyperscan, the whole job", whole_seconds, len(text) / whole_seconds / 1e6)
     row("Hyperscan, its scan alone", scan_seconds, len(text) / max(scan_seconds, 1e-9) / 1e6)
     if sized(True, False):  # Even a tiny design takes Verilator several seconds to build.
         edges, loop_seconds = Verilated(network, plain_verilog, rules.parent).run(
@@ -102,7 +108,7 @@ def speed(rules: Path) -> None:
         assert set(map(tuple, np.argwhere(answers).tolist())) == {
             end for end in ours if end[0] < len(answers)
         }
-        row("Verilator, its loop alone", loop_seconds, VERILATOR_BYTES / loop_seconds / 1e6)
+        row("Verilator, its loop alone on the first 1 MB", loop_seconds, VERILATOR_BYTES / loop_seconds / 1e6)
 
 
 def main() -> None:

@@ -29,6 +29,7 @@ from mp_hdl import Builder, Network, NeuronSpec, Simulator
 from mp_hdl.formats.stimulus import csv_header, csv_rows, text_rows
 
 STREAMS = 512
+REPEATS = sized(10, 1)  # Each side's time is the best of this many runs.
 LARGE = sized(10_000, 32)
 FILE_ROWS, TEXT_BYTES = sized((10**6, 10**8), (100, 10**4))
 UPDATES = sized(1e8, 1e4)  # In a run of one stream.
@@ -74,11 +75,11 @@ def random_rows(network: Network, *shape: int) -> np.ndarray:
 
 
 def fast(network: Network, rows: np.ndarray, off: str = "", run=Simulator.run) -> tuple[np.ndarray, float]:
-    """The answers, and the best of ten short runs in seconds for each row."""
+    """The answers, and the best time in seconds for each row."""
     os.environ["MP_HDL_CPU_OFF"] = off
     simulator, seconds = Simulator(network, "fast"), []
     del os.environ["MP_HDL_CPU_OFF"]
-    for _ in range(10):
+    for _ in range(REPEATS):
         answers, start = None, time.process_time()
         answers = run(simulator, rows)
         seconds.append(time.process_time() - start)
@@ -91,11 +92,11 @@ class Peer:
         forms = (*(forms or [plain_verilog]), *[exported_verilog] * args.exported)
         self.builds = [Verilated(network, form, args.cache) for form in forms]
 
-    def run(self, rows: np.ndarray) -> tuple[np.ndarray, float]:
-        """The answers, and the best of three runs of the quickest build in seconds for each row."""
+    def run(self, rows: np.ndarray, repeats: int = REPEATS) -> tuple[np.ndarray, float]:
+        """The answers, and the best time of the quickest build in seconds for each row."""
         latency, interval = self._network.latency, self._network.interval
         edges = rows[np.minimum(np.arange((len(rows) - 1) * interval + latency) // interval, len(rows) - 1)]
-        seen, seconds = min((build.run(edges) for build in self.builds * 3), key=lambda run: run[1])
+        seen, seconds = min((build.run(edges) for build in self.builds * repeats), key=lambda run: run[1])
         return seen[latency - 1 :: interval], seconds / len(rows)
 
 
@@ -105,7 +106,7 @@ def leads(network: Network, peer: Peer, rows: np.ndarray, offs=("", "avx512")) -
     ratios = []
     for off in offs:
         answers, ours = fast(network, rows, off)
-        assert np.array_equal(answers[:, : expected.shape[1]], expected), f"{network.name} differs"
+        assert np.array_equal(answers, expected), f"{network.name} differs"
         ratios.append(seconds / ours)
     return seconds, ratios
 
@@ -123,7 +124,7 @@ def rates(args: argparse.Namespace) -> None:
             streams = random_rows(network, STREAMS, count)
             answers, ours = fast(network, streams)
             for stream in (0, 77, STREAMS - 1):
-                assert np.array_equal(answers[stream], peer.run(streams[stream])[0]), (
+                assert np.array_equal(answers[stream], peer.run(streams[stream], repeats=1)[0]), (
                     f"{network.name} differs"
                 )
             ratios.append(seconds / ours)
@@ -139,21 +140,20 @@ def rates(args: argparse.Namespace) -> None:
 
 
 def stubborn(args: argparse.Namespace) -> None:
-    """One stream of networks that keep their state. Verilator is spared the toggle, to share its builds."""
+    """One stream of networks that keep their state."""
 
-    def report(network: Network, peer: Peer, count: int) -> None:
-        seconds, ratios = leads(network, peer, random_rows(network, count), ("", "avx512", "avx"))
+    def report(network: Network, count: int) -> None:
+        rows = random_rows(network, count)
+        seconds, ratios = leads(network, Peer(network, args), rows, ("", "avx512", "avx"))
         print(
             f"{network.name:14}{1e9 * seconds:7.0f} ns", *(f"{ratio:7.1f}x" for ratio in ratios), flush=True
         )
 
     print(f"{'Verilator, a row':>24}", *(f"{name:>8}" for name in ("AVX-512", "AVX2", "128-bit")))
     for neurons in sized((100, 1000, 10_000), (32,)):
-        network = sparse(neurons)
-        report(with_toggle(network), Peer(network, args), int(UPDATES / neurons))
+        report(with_toggle(sparse(neurons)), int(UPDATES / neurons))
     if args.corpus:
-        network = mp_hdl.load(args.corpus / "iscas89/s5378.bench", timing="cycle")
-        report(network, Peer(network, args), 30_000)
+        report(mp_hdl.load(args.corpus / "iscas89/s5378.bench", timing="cycle"), 30_000)
 
 
 def in_new_process(neurons: int, rows: int) -> list[float]:
@@ -162,24 +162,27 @@ def in_new_process(neurons: int, rows: int) -> list[float]:
 
 
 def start(args: argparse.Namespace) -> None:
-    build = min(build.build_seconds for build in Peer(sparse(LARGE), args).builds)
-    for rows in (100, 100_000):
-        first = min(in_new_process(LARGE, rows)[0] for _ in range(3))
-        print(
-            f"10,000 neurons, first {rows:,} rows: {first:.2f} s, "
-            f"{build / first:.0f}x sooner than Verilator's build of {build:.0f} s"
-        )
+    """From a network to its first answers. Verilator's quickest way there is a build with no optimization."""
+    network = sparse(LARGE)
+    with tempfile.TemporaryDirectory() as folder:  # A cached build's time would be from another day.
+        peer = Verilated(network, plain_verilog, Path(folder), optimized=False)
+        for rows in (100, sized(100_000, 1000)):
+            ours = in_new_process(LARGE, rows)[0]
+            theirs = peer.build_seconds + peer.run(random_rows(network, rows))[1]
+            print(
+                f"{LARGE:,} neurons, first {rows:,} rows: {ours:.2f} s, and Verilator {theirs:.0f} s, "
+                f"{theirs / ours:.0f}x as long"
+            )
 
 
 def large(args: argparse.Namespace) -> None:
-    network = sparse(LARGE)
-    peer_rate = 1e4 / Peer(network, args).run(random_rows(network, 10_000))[1]
+    """It has no peer, since Verilator would take too long to build a network of this size."""
+    neurons = 10 * LARGE
     for rows in (200, 20_000):
-        first, again, megabytes = in_new_process(10 * LARGE, rows)
-        rate = 1e5 * rows / again
+        first, again, megabytes = in_new_process(neurons, rows)
         print(
-            f"100,000 neurons, {rows:,} rows: first run {first:.1f} s, {megabytes:.0f} MB, "
-            f"then {rate / 1e6:,.0f} M/s, {rate / peer_rate:.1f}x Verilator's rate for 10,000"
+            f"{neurons:,} neurons, {rows:,} rows: first run {first:.1f} s, {megabytes:.0f} MB, "
+            f"then {neurons * rows / again / 1e6:,.0f} M/s"
         )
 
 
@@ -206,7 +209,7 @@ def files(args: argparse.Namespace) -> None:
         print(f"sim {PATTERN}, 100 MB of text: {command_seconds(PATTERN, '--text-file', path):.2f} s")
     network = mp_hdl.load(PATTERN)
     seconds, (lead, _) = leads(network, Peer(network, args), text_rows(text[: TEXT_BYTES // 25], network))
-    print(f"  Verilator's loop alone would take {1e8 * seconds:.1f} s; run() is {lead:.0f}x as fast")
+    print(f"  Verilator's loop alone would take {TEXT_BYTES * seconds:.1f} s; run() is {lead:.0f}x as fast")
 
 
 def netlists(args: argparse.Namespace) -> None:

@@ -4,8 +4,9 @@
 
 MP_HDL_CORPUS names the folder of benchmark files. ONNX Runtime has no quantisers, so it gets each model
 with its scales and batch norms already folded into the products, in float32 and in int8. Every contender
-runs at its best batch size, and must give the recorded answers. It starts from the model's own samples, and
-then from samples that are already past the input quantiser.
+runs at its best batch size, and must give the recorded answers. It goes from the model's own samples to
+their classes; and then from samples that are already past the input quantiser to its own form of the class,
+which for mp_hdl is a row of `y`.
 """
 
 # ruff: noqa: E402
@@ -200,7 +201,7 @@ def compare(folder: Path, name: str) -> None:
 
     rates = [
         [
-            rate(lambda x: run(encode(x)), samples, expected, decode),
+            rate(lambda x: decode(run(encode(x))), samples, expected),
             rate(run, encode(samples), expected, decode),
         ]
     ]

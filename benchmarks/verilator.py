@@ -43,7 +43,7 @@ int main(int, char** argv) {
 """
 FLAGS = [
     *("--cc", "--exe", "--build", "-O3", "--x-assign", "fast", "--x-initial", "fast", "--noassert"),
-    *("-Wno-fatal", "--top-module", "top", "-CFLAGS", "-march=native", "-MAKEFLAGS", "OPT_FAST=-O3"),
+    *("-Wno-fatal", "--top-module", "top", "-CFLAGS", "-march=native"),
 ]
 
 
@@ -101,12 +101,16 @@ def exported_verilog(network: Network, *, plain: bool = False) -> str:
 
 
 class Verilated:
-    """A built simulator. A build that is already in `cache` is used again, with its time."""
+    """A built simulator. A build that is already in `cache` is used again, with its time.
 
-    def __init__(self, network: Network, write, cache: Path) -> None:
+    Unless `optimized`, the C++ compiler does no optimization, which gives the shortest build.
+    """
+
+    def __init__(self, network: Network, write, cache: Path, *, optimized: bool = True) -> None:
+        flags = [*FLAGS, "-MAKEFLAGS", "OPT_FAST=-O3" if optimized else "OPT_FAST=-O0 OPT_GLOBAL=-O0"]
         self._outputs = len(network.outputs)
         verilog = write(network)
-        key = repr((TESTBENCH, FLAGS, verilog))
+        key = repr((TESTBENCH, flags, verilog))
         self._folder = folder = cache / hashlib.sha256(key.encode()).hexdigest()[:16]
         if not (folder / "seconds").exists():
             folder.mkdir(parents=True, exist_ok=True)
@@ -115,7 +119,7 @@ class Verilated:
             (folder / "main.cpp").write_text(sizes + TESTBENCH)
             start = cpu_seconds()
             subprocess.run(
-                ["verilator", *FLAGS, "top.v", "main.cpp"], cwd=folder, check=True, capture_output=True
+                ["verilator", *flags, "top.v", "main.cpp"], cwd=folder, check=True, capture_output=True
             )
             (folder / "seconds").write_text(str(cpu_seconds() - start))
         self.build_seconds = float((folder / "seconds").read_text())
