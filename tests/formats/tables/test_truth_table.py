@@ -123,7 +123,7 @@ def test_the_numbers_of_a_bus(tmp_path, cell, other, values):
 
 
 def test_a_number_that_may_be_one_or_a_thousand_is_refused(table):
-    status, _, err = table("a;n[11..0]\n0;1.000\n1;999\n")
+    status, _, err = table("a;n[11..0]\n0;1.000\n1;4095\n")
     assert (status, "line 2" in err, "not '1.000'" in err) == (2, True, True)
 
 
