@@ -10,7 +10,7 @@ from ..targets import target_named
 from ..toolchain.plans import DoesNotFit
 from .board import Board
 
-_LINK_CELLS = 230
+_LINK_CELLS = 230  # The panel takes about as many.
 # The share of a chip's cells to fill. It allows for the estimate's error, and a large chip runs out of wires.
 _SMALL_SHARE, _LARGE_SHARE, _LARGE_CELLS = 0.85, 0.6, 20_000
 
@@ -23,10 +23,11 @@ def dataflow_for_board(network: Network, board: Board, options: HardwareOptions)
     target = target_named(board.family)
     if board.logic_cells is None:  # The chip's size is not known.
         return folded(model, target, options.interval) if must_fold else None
-    cells = int(board.logic_cells * (_LARGE_SHARE if board.logic_cells > _LARGE_CELLS else _SMALL_SHARE))
-    if not must_fold and (options.plain or unrolled_cells(model) + len(network.inputs) <= cells):
+    share = _LARGE_SHARE if board.logic_cells > _LARGE_CELLS else _SMALL_SHARE
+    cells = int(board.logic_cells * share) - _LINK_CELLS - len(network.outputs)
+    if not must_fold and (options.plain or unrolled_cells(model, target) + len(network.inputs) <= cells):
         return None
-    room = Room(max(cells - _LINK_CELLS - len(network.outputs), 1), board.block_rams, board.clock_hz / 1e6)
+    room = Room(max(cells, 1), board.block_rams, board.clock_hz / 1e6)
     try:
         return fitted(model, target, room, options.interval)
     except InputError as error:
