@@ -24,6 +24,12 @@ def aligned_empty(*shape: int) -> Bits:
     return raw[start : start + size].reshape(shape)
 
 
+def aligned_zeros(*shape: int) -> Bits:
+    array = aligned_empty(*shape)
+    array.fill(0)
+    return array
+
+
 class Recycler:
     """A buffer pool for results: once nothing refers to an array, its memory serves the next one.
 

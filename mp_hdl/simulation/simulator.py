@@ -125,15 +125,15 @@ class Simulator:
 
     def stream_packed(self, chunks: Iterable[Bits]) -> Iterator[Bits]:
         """`stream`, with rows and answers packed as for `run_packed`."""
-        chunks = iter(chunks)
-        head = list(islice(chunks, 2))
+        inputs = len(self.network.inputs)
+        chunks = (as_packed(chunk, inputs) for chunk in chunks)
+        head = [chunk.copy() for chunk in islice(chunks, 2)]  # The caller may reuse its array.
         self._choose_engine([sum(map(len, head))], ticks=False)
         if self.engine == "fast":
             run = Run(self, False, None, packed=True)
-            yield from (run._advance(rows, finish=False) for rows in chain(head, chunks))
+            yield from map(run.feed, chain(head, chunks))
             yield run.finish()
         else:
-            inputs = len(self.network.inputs)
             yield from map(packed, self.stream(unpacked(rows, inputs) for rows in chain(head, chunks)))
 
     def pairs(self, chunks: Iterable[ArrayLike], *, ticks: bool = False) -> Iterator[tuple[Bits, Bits]]:
@@ -200,6 +200,7 @@ class Run:
         results = len(network.outputs if record is None else watched)
         self._result_width = ceil(results / 8) if packed else results
         self._row_width = ceil(len(network.inputs) / 8) if packed else len(network.inputs)
+        self._checked = as_bytes if packed else as_bits
         self._recycler = simulator._recycler
         self._stepper: Stepper | None = None
         self._last_row = np.empty((0, self._row_width), np.uint8)
@@ -207,7 +208,7 @@ class Run:
 
     def feed(self, rows: ArrayLike) -> Bits:
         """Go on with more rows, and return the answers that have appeared since the last call."""
-        return self._advance(as_bits(rows, self._row_width), finish=False)
+        return self._advance(self._checked(rows, self._row_width), finish=False)
 
     def finish(self, rows: ArrayLike | None = None) -> Bits:
         """Take any last rows, and return every answer still due. The last row is held to flush them out."""
@@ -223,7 +224,7 @@ class Run:
         if self._stepper and rows.shape[:-2] != self._last_row.shape[:-2]:
             wanted = ", ".join(map(str, [*self._last_row.shape[:-2], "rows", rows.shape[-1]]))
             raise InputError(f"rows must keep the shape [{wanted}] of this run, not {list(rows.shape)}")
-        self._finished = True  # Stays so if the engine is interrupted, since its state is then lost.
+        self._finished = True  # Until this call ends, since an interrupted engine loses its state.
         streams = rows if rows.ndim == 3 else rows[np.newaxis]
         count = rows.shape[-2]
         self._stepper = self._stepper or self._start(len(streams))

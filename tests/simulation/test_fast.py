@@ -12,7 +12,8 @@ import pytest
 from llvmlite import binding as llvm
 
 from mp_hdl import Builder, InputError, Network, NeuronSpec, Simulator, load
-from mp_hdl.simulation.fast import blocks, forecast, gates, jit, methods, segments, slices
+from mp_hdl.simulation import jit
+from mp_hdl.simulation.fast import blocks, forecast, gates, methods, segments, slices
 from mp_hdl.simulation.fast.block_kernel import block_kernel
 from mp_hdl.simulation.fast.gate_kernels import mux_kernel, small_gate_kernel, step_kernel
 from mp_hdl.simulation.fast.program import GateRule

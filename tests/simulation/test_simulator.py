@@ -118,3 +118,17 @@ def test_the_default_is_fast_once_the_work_repays_its_start():
     rows = random_rows(0, load("xor"), 100_000)
     assert np.array_equal(simulator.run(rows)[:, 0], rows[:, 0] ^ rows[:, 1])
     assert simulator.engine == "fast"
+
+
+@pytest.mark.parametrize("engine", ["reference", "fast"])
+def test_a_packed_stream_checks_its_chunks_and_lets_them_be_reused(engine):
+    simulator, chunk = Simulator("xor", engine), np.empty((1, 1), np.uint8)
+
+    def reused():
+        for number in range(4):
+            chunk[0] = number
+            yield chunk
+
+    assert np.concatenate(list(simulator.stream_packed(reused()))).ravel().tolist() == [0, 1, 1, 0]
+    with pytest.raises(InputError, match="packed rows"):
+        list(simulator.stream_packed([np.zeros((4, 2), np.uint8)]))

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from ..._support.arrays import Bits, packed, unpacked
-from ...ir.layers import Dense, MaxPool
+from ...ir.layers import Dense, Layer, MaxPool
 from ...ir.model import Model
 from ..buffers import aligned_empty
 from ..engines import Stepper
-from ..fast.jit import Host, function
+from ..jit import Host, function
 from . import kernels
 from .layout import ArrayLayout, as_image, input_image
 from .reading import RowReader
@@ -44,7 +45,7 @@ class ArrayEngine:
             PoolingStep(layer, *layouts[at : at + 2])
             if isinstance(layer, MaxPool)
             else SummingStep(
-                layer, layouts[at], layouts[at + 1], host, self._chunk, prefetches=starts_dense and not at
+                layer, layouts[at], layouts[at + 1], host, self._chunk, prefetches=starts_dense and at == 0
             )
             for at, layer in enumerate(model.layers)
         ]
@@ -109,9 +110,8 @@ class ArrayEngine:
             return answers
         values = buffer[..., : layout.shape[2]].reshape(count, model.output_count)
         if model.classes:
-            values = model.classes.ranks(values).argmax(axis=1)[:, np.newaxis] == np.arange(
-                model.output_count
-            )
+            winners = model.classes.ranks(values).argmax(axis=1)
+            values = winners[:, np.newaxis] == np.arange(model.output_count)
         return model.output_format.to_bits(values)
 
 
@@ -124,12 +124,12 @@ def _layouts(model: Model, host: Host) -> list[ArrayLayout]:
         if isinstance(layer, MaxPool):
             layouts.append(replace(layouts[-1], shape=shape, padding=(0, 0, 0, 0)))
             continue
-        # Bits come from thresholds, or straight from a row of `x`.
-        writers = [each for each in layers[:at] if not isinstance(each, MaxPool)]
-        as_bits = (
-            bool(writers[-1].activation)
-            if writers
-            else isinstance(layer, Dense) and not at and not layer.input_format.signed
-        )
-        layouts.append(ArrayLayout.read_by(layer, shape, host, as_bits=as_bits))
+        layouts.append(ArrayLayout.read_by(layer, shape, host, as_bits=_can_arrive_as_bits(layers, at)))
     return layouts[::-1]
+
+
+def _can_arrive_as_bits(layers: Sequence[Layer], at: int) -> bool:
+    """Whether a layer's input can be packed a bit for each value: only thresholds and `RowReader` do that."""
+    if writers := [layer for layer in layers[:at] if not isinstance(layer, MaxPool)]:
+        return writers[-1].activation is not None
+    return at == 0 and isinstance(layers[0], Dense) and not layers[0].input_format.signed

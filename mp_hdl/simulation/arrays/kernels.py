@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from ..fast.jit import I8, I16, I32, I64, Host, Integer, Kernel, Value, Variable, Vector
+from ..jit import I8, I16, I32, I64, Host, Integer, Kernel, Value, Variable, Vector
 
 PIXELS_AT_ONCE = 4
 MOST_COMPARED = 7  # An activation with more thresholds is looked up, or searched.
@@ -167,7 +167,8 @@ def values_at_once(bits: int, width: int) -> int:
 def read_rows(kernel: Kernel, bits: int, signed: bool, gain: int, width: int) -> Value:
     """From a byte for each bit to `gain * code + offset` in `width` bits. Returns 1 if a byte is no bit.
 
-    Each turn's values go to `flat`, and through a step's `blocks` to `results`; with none, straight there.
+    A turn is `ROWS_IN_A_TURN` rows. Its values go to `flat`, from which a step's `blocks` compute `results`.
+    With no blocks, the values themselves go to `results`.
     """
     source, turns, flat, results, scratch, count, offset, flat_stride, result_stride, blocks, block_count = (
         kernel.arguments(11)

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from ...ir.layers import Convolution, Dense, ImageShape, Layer, SumPool
 from ...ir.number_format import Integers
-from ..fast.jit import Host, aligned_zeros
+from ..buffers import aligned_zeros
+from ..jit import Host
 
 SummingLayer = Dense | Convolution | SumPool
 

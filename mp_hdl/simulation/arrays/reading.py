@@ -11,7 +11,7 @@ import numpy as np
 from ..._support.arrays import Bits
 from ...ir.model import Model
 from ..engines import NotBits
-from ..fast.jit import Host, function
+from ..jit import Host, function
 from . import kernels
 from .kernels import ROWS_IN_A_TURN
 from .layout import ArrayLayout, as_image
@@ -19,12 +19,16 @@ from .steps import SummingStep
 
 
 class RowReader:
-    """Reads into a buffer of the layout `flat`. With a step to run `then`, it only passes values on."""
+    """Decodes rows into a buffer of the layout `flat`.
+
+    If `then` is a step, it runs on each turn's rows at once, and that buffer holds only one turn.
+    """
 
     def __init__(self, model: Model, first: ArrayLayout, host: Host, then: SummingStep | None) -> None:
         format_, count = model.input_format, model.input_count
         self.flat = replace(first, shape=as_image((count,)), padding=(0, 0, 0, 0))
         self._turn_bytes = ROWS_IN_A_TURN * count * format_.bits
+        # The bytes that the kernel's last load takes from beyond the end of a row.
         self._beyond = -count % kernels.values_at_once(format_.bits, first.width) * format_.bits
         self._read = function(
             host, 11, kernels.read_rows, format_.bits, format_.signed, format_.step, first.width
@@ -42,7 +46,7 @@ class RowReader:
         )
 
     def __call__(self, rows: Bits, flat: int, results: int, scratch: int) -> None:
-        """Without a step, `results` is `flat`. The buffers have room for a whole last turn."""
+        """It takes addresses. With no step, `results` is `flat`. Both have room for a whole last turn."""
         data = np.ascontiguousarray(rows).ravel()
         # The kernel reads whole turns, and past the end of a row, so the last rows come from a longer copy.
         safe = max(len(data) - self._beyond, 0) // self._turn_bytes

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ...ir.layers import Activation, Convolution, MaxPool, SumPool, Window
 from ...ir.number_format import Integers
 from ..buffers import aligned_empty
-from ..fast.jit import Host, addresses, function
+from ..jit import Host, addresses, function
 from . import kernels
 from .layout import ArrayLayout, SummingLayer
 
@@ -75,6 +75,7 @@ class SummingStep:
             yield outputs, low, block
 
     def _block(self, layer: SummingLayer, outputs: slice, low: int, weights: Integers) -> list[int]:
+        """A row of `blocks`, as `kernels.run_blocks` reads it. `low` is the first input channel it reads."""
         source, lanes = self._source, kernels.lanes_of(self._host, self._source.width)
         word_type = np.dtype(f"i{source.word_bytes}")
         spare = -len(weights) % lanes
@@ -89,6 +90,7 @@ class SummingStep:
             planes = [weights.astype(_WEIGHT_TYPES[source.width])]
         words = np.stack(planes).view(word_type).reshape(len(planes), len(weights), -1)
         in_pixel = low * source.width // 8 + source.word_bytes * np.arange(words.shape[2] // len(self._taps))
+        # A tap is one word of one pixel of the window. Those whose weights are all 0 are skipped.
         used = words.any(axis=(0, 1))
         taps = (self._taps[:, np.newaxis] + in_pixel).ravel()[used]
         shape = kernels.KernelShape(
@@ -109,16 +111,10 @@ class SummingStep:
             for each in (taps, words[:, :, used].transpose(2, 0, 1), constants.astype(word_type), table)
         ]
         self._tables += arrays
-        first, *others = (array.ctypes.data for array in arrays)
+        taps_at, *tables_at = (array.ctypes.data for array in arrays)
         [kernel] = addresses(self._host, [(kernels.sums, shape)])
-        return [
-            kernel,
-            outputs.start * self.target.width // 8,
-            self._pixels.ctypes.data,
-            first,
-            len(taps),
-            *others,
-        ]
+        first_channel_at = outputs.start * self.target.width // 8
+        return [kernel, first_channel_at, self._pixels.ctypes.data, taps_at, len(taps), *tables_at]
 
     def _activation(
         self, shape: kernels.KernelShape, activation: Activation

@@ -7,7 +7,7 @@ two entries too. Blocks and terms take their 64-byte vectors, in turn, from a se
 from collections.abc import Callable
 from typing import Any
 
-from .jit import I1, I8, I16, I32, I64, Kernel, Value, Variable, Vector
+from ..jit import I1, I8, I16, I32, I64, Kernel, Value, Variable, Vector
 
 SPARSE, DENSE, RELAY = range(3)
 LANES = {SPARSE: 64, DENSE: 16, RELAY: 64}

@@ -17,7 +17,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._support.arrays import Bits
-from . import jit
+from .. import jit
+from ..buffers import aligned_zeros
 from .block_kernel import DENSE, LANES, RELAY, SPARSE, block_kernel
 from .program import COPY, Program, ProgramGate
 from .terms import HALF_WINDOW, LOW_HALF, DenseTerms, Numbers, SparseTerms, ranks
@@ -145,7 +146,7 @@ class BlockTables:
         first_vector = np.empty_like(order)
         first_vector[order] = np.cumsum(in_order) - in_order
         of_blocks, *of_terms = np.split(first_vector, np.cumsum(list(map(len, sizes[:-1]))))
-        vectors = jit.aligned_zeros(int(in_order.sum()), 64)
+        vectors = aligned_zeros(int(in_order.sum()), 64)
         for kind, sums in ((SPARSE, np.int8), (DENSE, np.int32)):
             chosen = kinds[self._block_of] == kind
             places = of_blocks[self._block_of[chosen]], self._lane_of[chosen]
@@ -199,7 +200,7 @@ class BlockCode:
         """Step one stream through contiguous rows."""
         bits = np.zeros(8 * self._frame_bytes, np.uint8)
         bits[self._state_bits] = state
-        frames = jit.aligned_zeros(2, self._frame_bytes)
+        frames = aligned_zeros(2, self._frame_bytes)
         frames[0] = np.packbits(bits, bitorder="little")
         # The kernel reads a row ahead, and moves whole vectors.
         roomy_rows, roomy_results = (

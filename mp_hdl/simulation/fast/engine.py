@@ -11,7 +11,7 @@ from ..._support.gc import collector_paused
 from ...ir.network import Network
 from ...passes.timing.pipelining import with_delay_neurons
 from ..engines import Stepper, by_edges
-from .jit import Host
+from ..jit import Host
 from .methods import Methods
 from .program import ProgramBuilder
 from .segments import Segments, advance_stateless

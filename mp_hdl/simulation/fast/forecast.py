@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._support.arrays import Bits
-from . import jit
+from .. import jit
+from ..jit import I8, Kernel, Value, Variable
 from .gate_kernels import by_adding
-from .jit import I8, Kernel, Value, Variable
 from .methods import Methods
 from .program import GateRule
 from .slices import CALL_CYCLES, shifted_lanes

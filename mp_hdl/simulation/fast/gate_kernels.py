@@ -7,7 +7,7 @@ memory, its own last, and the kernel returns where its part of the table ends.
 from functools import cache, lru_cache
 from typing import Any
 
-from .jit import I8, I32, I64, Kernel, Value, Variable, Vector
+from ..jit import I8, I32, I64, Kernel, Value, Variable, Vector
 from .program import GateRule
 
 

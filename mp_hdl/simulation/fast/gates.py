@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._support.arrays import Bits
-from . import jit
+from .. import jit
+from ..buffers import aligned_zeros
 from .gate_kernels import mux_kernel, small_gate_kernel, step_kernel, threshold_bdd
 from .program import SMALL_FANIN, GateRule, Program
 from .sums import SumNode, with_shared_sums
@@ -145,7 +146,7 @@ class GateMemory:
 
     def __init__(self, code: GateCode) -> None:
         self._code, self._steps = code, 0
-        self._words = jit.aligned_zeros(code.tables.words, code.width)
+        self._words = aligned_zeros(code.tables.words, code.width)
         self._words[code.tables.ones] = 1 if code.width == 1 else 255
         self._addresses = self._words.ctypes.data, code.groups.ctypes.data
         self._entries = [entries.ctypes.data for entries in code.entries]

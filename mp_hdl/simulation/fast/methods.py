@@ -7,9 +7,9 @@ import numpy as np
 
 from ..._support.arrays import Bits, packed, unpacked
 from ..engines import require_bits
+from ..jit import Host
 from .blocks import BlockCode, BlockTables, fits_blocks
 from .gates import GateCode, GateTables
-from .jit import Host
 from .program import Program
 from .slices import CALL_CYCLES, Slices, step_cycles
 

@@ -63,8 +63,9 @@ class Segments:
         self._methods = methods
         self._guessers = [Guesser(methods, None)]  # The plain one, and then any with a forecast.
         self._regret = 0.0  # The cycles that a new forecast might have saved.
+        # The cycles that preparing one takes.
         self._price = _FORECAST_CYCLES + _FORECAST_GATE_CYCLES * len(methods.program.gates)
-        # Whoever asks for this engine by name would sooner wait for a first forecast than run serially.
+        # If this engine was asked for by name, speed matters more than start-up, so a forecast comes sooner.
         self._serial_weight = 1 if methods.thrifty else 10
 
     def advance(self, state: Bits, rows: Bits, results: Bits) -> None:
@@ -91,7 +92,8 @@ class Segments:
             guesser.allowance -= wasted
             rows, results = rows[done * window.length :], results[done * window.length :]
             if latest.forecast and done < window.segments / 4:
-                # One early miss spoils a window. A longer warm-up may cure it, or gives the other its turn.
+                # One early miss spoils a window. A longer warm-up may cure that, and its higher
+                # cost may let the other guesser be chosen next.
                 guesser.warm_up = 2 * window.warm_up
             if guesser is latest:
                 # A forecast would have slowed the segments that were right, by about as long as they took.

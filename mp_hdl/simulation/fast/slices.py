@@ -12,8 +12,9 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 import numpy as np
 
 from ..._support.arrays import Bits
+from .. import jit
+from ..buffers import aligned_zeros
 from ..engines import NotBits
-from . import jit
 from .gates import GateCode, GateMemory, GateTables
 from .transpose import pack_kernel, tile_kernel, unpack_kernel
 
@@ -61,7 +62,7 @@ class Slices:
         try:
             memory, buffers = self._idle.pop()
         except IndexError:
-            memory, buffers = GateMemory(self._code), jit.aligned_zeros(3, self._slab_bytes)
+            memory, buffers = GateMemory(self._code), aligned_zeros(3, self._slab_bytes)
         inputs, outputs, tiles = (buffer.ctypes.data for buffer in buffers)
         memory.set_state(state)
         step_bytes = self._width * len(self._code.tables.program.outputs)

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from functools import reduce
 from operator import or_
 
-from .jit import I1, I8, I32, I64, Integer, Kernel, Value, Variable, Vector
+from ..jit import I1, I8, I32, I64, Integer, Kernel, Value, Variable, Vector
 
 _RADICES = {16: (4, 4), 32: (4, 8), 64: (8, 8)}
 

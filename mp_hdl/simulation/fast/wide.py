@@ -18,8 +18,8 @@ from functools import partial
 from itertools import count, zip_longest
 from typing import NamedTuple
 
+from ..jit import I32, Kernel, Value, Variable, Vector
 from .gate_kernels import ones_word, word_type
-from .jit import I32, Kernel, Value, Variable, Vector
 from .sums import SumNode
 
 TOGETHER = 2

@@ -10,7 +10,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from ...simulation.fast.jit import I64, Host, Kernel, Value, Variable, function
+from ...simulation.jit import I64, Host, Kernel, Value, Variable, function
 from ..proof.cells import Net, Unreadable
 from ..proof.gates import LEAF, XOR
 from ..proof.literals import TRUE, literal_of, node_of

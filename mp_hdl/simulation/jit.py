@@ -17,9 +17,6 @@ from typing import Any, NamedTuple
 from llvmlite import binding as llvm
 from llvmlite import ir
 
-from ..._support.arrays import Bits
-from ..buffers import aligned_empty
-
 Integer, Vector = ir.IntType, ir.VectorType
 I1, I8, I16, I32, I64 = map(Integer, (1, 8, 16, 32, 64))
 
@@ -161,12 +158,9 @@ class Kernel:
         return self.emit("call", pointer, [operand.raw for operand in operands])
 
     def prefetch(self, address: Value) -> None:
-        options = (
-            self.constant(I32, number) for number in (0, 3, 1)
-        )  # For reading, into every cache, as data.
-        self.intrinsic(
-            "llvm.prefetch.p0", ir.VoidType(), address.cast("inttoptr", ir.PointerType()), *options
-        )
+        for_reading, into_every_cache, as_data = (self.constant(I32, number) for number in (0, 3, 1))
+        pointer = address.cast("inttoptr", ir.PointerType())
+        self.intrinsic("llvm.prefetch.p0", ir.VoidType(), pointer, for_reading, into_every_cache, as_data)
 
     @contextmanager
     def loop(self, stop: Value, step: int = 1) -> Iterator[Value]:
@@ -219,10 +213,3 @@ def write_module(host: Host, recipes: Sequence[Recipe], machine: Any) -> Any:
     passes.add_sroa_pass()
     passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
     return module
-
-
-def aligned_zeros(*shape: int) -> Bits:
-    """Zeroed bytes that start on a cache line."""
-    array = aligned_empty(*shape)
-    array.fill(0)
-    return array
