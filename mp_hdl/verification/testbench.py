@@ -67,11 +67,13 @@ def _stimulus(network: Network) -> Bits:
     if not complete:
         rows = np.concatenate([directed_rows(network)[: count // 2], samples(network, count // 2, 0)[0]])
     examples = network.source.examples(count) if network.source else []
-    return np.concatenate([np.array(examples, np.uint8), rows]) if examples else rows
+    if examples:
+        rows = np.concatenate([np.array(examples, np.uint8), rows])
+    return rows[: _MOST_TICKS // network.interval + 1]
 
 
 def _ticks(network: Network) -> _Vectors:
-    rows = _stimulus(network)[: _MOST_TICKS // network.interval + 1]
+    rows = _stimulus(network)
     # The rows start again, for as long as the last answer takes to come out.
     order = np.arange(min(len(rows) * network.interval + network.latency - 1, _MOST_TICKS))
     edges = rows[order // network.interval % len(rows)]
@@ -79,7 +81,7 @@ def _ticks(network: Network) -> _Vectors:
 
 
 def _transfers(network: Network) -> _Vectors:
-    rows = _stimulus(network)[: _MOST_TICKS // network.interval + 1]
+    rows = _stimulus(network)
     # An answer may wait for later samples, so the last is sent again.
     repeats = np.repeat(rows[-1:], (network.latency - 1) // network.interval * network.reads_ahead, axis=0)
     answers = Simulator(network, "reference").run(rows)

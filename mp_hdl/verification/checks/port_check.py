@@ -25,6 +25,7 @@ from .result import Check, PortDifference
 # For each lane, the odds in a tick that a sample is offered, that an answer is taken, and that `en` is 1.
 _OFFERS, _TAKES, _ENABLES = np.array(list(product([1, 0.8, 0.5, 0.1], [1, 0.8, 0.5, 0.2], [1, 0.6]))).T
 _LANES = len(_OFFERS)
+_LANE_PLACES = np.arange(_LANES, dtype=np.uint64)  # Each lane's bit in a word.
 _WORK = 10_000_000  # Gates times ticks: a second or two.
 _FEWEST_TICKS = 30
 _LONGEST_WAIT = 200  # For the first answer of a large design. A longer latency is left to the proof.
@@ -73,7 +74,7 @@ class _Bench(ABC):
                 inputs[:, self._input(interface.enable)] = enabled
             inputs[:, -1] = reset = (resets == tick).any(axis=0)
             self._drive(inputs, enabled)
-            run.apply((inputs.T.astype(np.uint64) @ (1 << np.arange(_LANES, dtype=np.uint64))).tolist())
+            run.apply(_packed(inputs))
             outputs = _unpacked(run.outputs())
             history.append((inputs, outputs))
             run.clock()
@@ -88,8 +89,8 @@ class _Bench(ABC):
         """Set this tick's sample and handshakes in `inputs`."""
 
     @abstractmethod
-    def _faults(self, inputs: Bits, outputs: Bits, after: MachineRun, counts: Lanes) -> Faults:
-        """Judge one tick. `outputs` are from before its edge, which `counts` in the enabled lanes."""
+    def _faults(self, inputs: Bits, outputs: Bits, after: MachineRun, stepping: Lanes) -> Faults:
+        """Judge one tick. `outputs` are from before its edge. `stepping` lanes are enabled and not reset."""
 
     def _restart(self, lanes: Lanes) -> None:
         self._sent[lanes] = 0
@@ -132,10 +133,10 @@ class _EnableBench(_Bench):
     def _drive(self, inputs: Bits, enabled: Lanes) -> None:
         inputs[enabled, self._data] = self._rows[self._sent[enabled]]
 
-    def _faults(self, inputs: Bits, outputs: Bits, after: MachineRun, counts: Lanes) -> Faults:
-        yield from self._wrong_bits(_unpacked(after.outputs()), self._expected[self._sent], counts)
-        self._sent += counts
-        self.compared += int(counts.sum())
+    def _faults(self, inputs: Bits, outputs: Bits, after: MachineRun, stepping: Lanes) -> Faults:
+        yield from self._wrong_bits(_unpacked(after.outputs()), self._expected[self._sent], stepping)
+        self._sent += stepping
+        self.compared += int(stepping.sum())
 
 
 class _StreamBench(_Bench):
@@ -165,7 +166,7 @@ class _StreamBench(_Bench):
         inputs[:, self._input(self._ports.in_valid)] = lanes
         inputs[:, self._input(self._ports.out_ready)] = self._by_odds(_TAKES)
 
-    def _faults(self, inputs: Bits, outputs: Bits, after: MachineRun, counts: Lanes) -> Faults:
+    def _faults(self, inputs: Bits, outputs: Bits, after: MachineRun, stepping: Lanes) -> Faults:
         network, ports = self._network, self._ports
         handshakes = [self._output(ports.in_ready), self._output(ports.out_valid)]
         ready, valid = outputs[:, handshakes].T == 1
@@ -178,21 +179,21 @@ class _StreamBench(_Bench):
         yield from self._wrong_bits(outputs, expected, valid)
 
         is_refused = self._offering & ~ready & self._took
-        self._refused = np.where(counts, (self._refused + 1) * is_refused, self._refused)
+        self._refused = np.where(stepping, (self._refused + 1) * is_refused, self._refused)
         # The dummy sample that ends a packet takes its interval like any other.
         dummy = network.interval if network.reads_to_packet_end and network.interval > 1 else 0
         is_late = self._refused >= network.interval + dummy
         yield is_late, f"{ports.in_ready} stays 0 although {ports.out_ready} is 1"
         is_owed = ~valid & (self._received < self._sent - self._waiting_answers())
-        self._owed = np.where(counts, (self._owed + 1) * is_owed, self._owed)
+        self._owed = np.where(stepping, (self._owed + 1) * is_owed, self._owed)
         yield self._owed > network.latency + network.interval + dummy, "an answer does not come"
 
-        sent, received = counts & self._offering & ready, counts & valid & taking
+        sent, received = stepping & self._offering & ready, stepping & valid & taking
         self._sent += sent
         self._offering &= ~sent
         self._received += received
         self._stalled = valid & ~received
-        self._took = np.where(counts, taking, self._took)
+        self._took = np.where(stepping, taking, self._took)
         self.compared += int(received.sum())
 
     def _restart(self, lanes: Lanes) -> None:
@@ -211,8 +212,13 @@ class _StreamBench(_Bench):
         return self._interface.output_bits.index(PortBit(port))
 
 
+def _packed(bits: Bits) -> list[int]:
+    """`[lanes, signals]` as a word for each signal."""
+    words: list[int] = (bits.T.astype(np.uint64) @ (1 << _LANE_PLACES)).tolist()
+    return words
+
+
 def _unpacked(words: list[int]) -> Bits:
     """A word for each signal as `[lanes, signals]`."""
-    return ((np.array(words, np.uint64) >> np.arange(_LANES, dtype=np.uint64)[:, np.newaxis]) & 1).astype(
-        np.uint8
-    )
+    shifted = np.array(words, np.uint64) >> _LANE_PLACES[:, np.newaxis]
+    return (shifted & 1).astype(np.uint8)

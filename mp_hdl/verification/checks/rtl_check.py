@@ -4,7 +4,7 @@ The simulation is bit-parallel: a value is an integer with one bit for each inde
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from random import Random
@@ -16,7 +16,7 @@ from ..._support.progress import step
 from ...errors import counted
 from ...ir import traversal
 from ...ir.digits import digit_chains
-from ...ir.network import Network
+from ...ir.network import Network, NeuronSpec
 from ...simulation.reference import fires
 from ...simulation.simulator import Simulator
 from ...simulation.trace import Trace
@@ -37,12 +37,7 @@ def check_rtl(network: Network, rtl: Machine) -> Check:
     """Compare every neuron at every tick, before and after a reset. Then probe the neurons' thresholds."""
     with step("Checking the RTL against the reference model"):
         edges, complete = _runs(network)
-        # A sum's lower digits change with almost any input, so only its top digit needs probes.
-        low_digits = {name for chain in digit_chains(network) for name in chain.neurons[1:]}
-        named = (name for name in rtl.neurons if name not in low_digits)
-        by_width = sorted(named, key=lambda name: -len(network.neurons[name].sources))
-        wide = sum(len(network.neurons[name].sources) > _WIDE for name in by_width)
-        probed = by_width[: wide + _NARROW_NEURONS_PROBED]
+        probed = _neurons_to_probe(network, rtl)
         difference = _compare_runs(network, rtl, edges) or _compare_thresholds(network, rtl, probed)
     ticks = f"{edges.shape[0] * edges.shape[1]:,} ticks"
     patterns = f"all {1 << len(network.inputs):,} input patterns" if complete else "seeded inputs"
@@ -83,7 +78,8 @@ def _compare_runs(network: Network, rtl: Machine, edges: Bits) -> Difference | N
             run.apply([*inputs[tick].tolist(), 0])
             run.clock()
             seen = np.array([*run.outputs(), *map(run.neuron, named)], np.uint64)
-            for at in np.flatnonzero(seen != expected[tick]):
+            if (wrong := seen != expected[tick]).any():
+                at = wrong.argmax()
                 stream = int(seen[at] ^ expected[tick, at]).bit_length() - 1
                 trace = Trace.record(reference, edges[stream, : tick + 1], ticks=True)
                 return Difference(
@@ -106,13 +102,33 @@ def _packed(bits: Bits) -> np.ndarray:
     return words
 
 
+def _wireless(network: Network, rtl: Machine) -> dict[str, NeuronSpec]:
+    """The unregistered neurons that the Verilog merges into their readers, and so has no wire for."""
+    return {name: network.neurons[name] for name in network.settling_order if name not in rtl.neurons}
+
+
+def _neurons_to_probe(network: Network, rtl: Machine) -> list[str]:
+    """Every wide neuron and the widest of the rest, among those whose sources can be set."""
+    # A register that the Verilog lacks cannot be set, and nor can a wireless neuron that reads one.
+    wireless = _wireless(network, rtl)
+    unsettable = network.neurons.keys() - rtl.neurons.keys() - wireless.keys()
+    for name, spec in wireless.items():
+        if not unsettable.isdisjoint(spec.sources):
+            unsettable.add(name)
+    # A sum's lower digits change with almost any input, so only its top digit needs probes.
+    low_digits = {name for chain in digit_chains(network) for name in chain.neurons[1:]}
+    widths = {
+        name: len(sources)
+        for name in rtl.neurons
+        if name not in low_digits and unsettable.isdisjoint(sources := network.neurons[name].sources)
+    }
+    wide = sum(width > _WIDE for width in widths.values())
+    return sorted(widths, key=lambda name: -widths[name])[: wide + _NARROW_NEURONS_PROBED]
+
+
 def _compare_thresholds(network: Network, rtl: Machine, probed: Sequence[str]) -> Difference | None:
     """Force registers so that each neuron is at its threshold, where random inputs seldom bring it."""
-    # The Verilog has no wire for an unregistered neuron that was merged into its readers, so the
-    # reference model computes that one. A register that the Verilog lacks cannot be set at all.
-    absent = {name: spec for name, spec in network.neurons.items() if name not in rtl.neurons}
-    wireless = {name: spec for name, spec in absent.items() if not spec.registered}
-    unforceable = absent.keys() - wireless.keys()
+    wireless = _wireless(network, rtl)  # The reference model computes these.
     digits = {name for chain in digit_chains(network) for name in chain.neurons}
     rng = Random(0)
     probes: Iterator[tuple[str, Pattern]] = (
@@ -127,24 +143,13 @@ def _compare_thresholds(network: Network, rtl: Machine, probed: Sequence[str]) -
             for name, value in pattern.items():
                 if _bit(before[name], stream) != value:
                     before[name] ^= 1 << stream
-        run = MachineRun(rtl, len(batch))
-        run.force({name: before[name] for name in rtl.neurons if network.neurons[name].registered})
-        run.apply([*(before[name] for name in network.inputs), 0])
-        # Each neuron's answer to the forced state, once that has passed through its stages.
-        decided: dict[str, int] = {}
-        for stages in range(1, network.stages + 1):
-            due = [name for name in rtl.neurons if network.stages_of(name) == stages]
-            settled = {name: run.neuron(name) for name in due if not network.neurons[name].registered}
-            run.clock()
-            decided |= {name: run.neuron(name) for name in due} | settled
-            before |= settled
+        decided = _decisions(network, rtl, before, len(batch))
+        before |= {name: word for name, word in decided.items() if not network.neurons[name].registered}
         for stream, (name, _) in enumerate(batch):
             spec = network.neurons[name]
             if stream == 0 or name != batch[stream - 1][0]:
                 cone = traversal.cone(wireless, spec.sources)
                 order = traversal.sort({each: wireless[each] for each in cone if each in wireless})[0]
-            if not cone.isdisjoint(unforceable):
-                continue
             values = {source: _bit(before[source], stream) for source in cone}
             for each in order:
                 values[each] = fires(wireless[each], values)
@@ -153,6 +158,20 @@ def _compare_thresholds(network: Network, rtl: Machine, probed: Sequence[str]) -
                 state = {signal: _bit(word, stream) for signal, word in before.items()}
                 return _probe_difference(network, state, name, expected)
     return None
+
+
+def _decisions(network: Network, rtl: Machine, forced: Mapping[str, int], streams: int) -> dict[str, int]:
+    """Each neuron's answer in the Verilog to these inputs and registers, once it has passed its stages."""
+    run = MachineRun(rtl, streams)
+    run.force({name: forced[name] for name in rtl.neurons if network.neurons[name].registered})
+    run.apply([*(forced[name] for name in network.inputs), 0])
+    decided: dict[str, int] = {}
+    for stages in range(1, network.stages + 1):
+        due = [name for name in rtl.neurons if network.stages_of(name) == stages]
+        decided |= {name: run.neuron(name) for name in due if not network.neurons[name].registered}
+        run.clock()
+        decided |= {name: run.neuron(name) for name in due if network.neurons[name].registered}
+    return decided
 
 
 def _probe_difference(network: Network, values: Pattern, name: str, expected: int) -> Difference:

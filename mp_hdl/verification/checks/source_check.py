@@ -42,5 +42,5 @@ def check_source(network: Network, source: Source) -> Check:
         output, last_tick = list(network.outputs)[column], len(trace.inputs) - 1
         difference = Difference(output, last_tick, int(expected[row, column]), trace)
     exhaustive = complete and not logic.has_memory
-    coverage = f"all {len(rows):,} rows" if exhaustive else f"{len(rows):,} seeded samples"
+    coverage = f"all {1 << len(logic.inputs):,} rows" if exhaustive else f"{len(rows):,} seeded samples"
     return Check(f"network = {source.kind}", coverage, difference)

@@ -28,7 +28,8 @@ def source_link(claim: str, network: Network) -> Link:
     else:
         from .layers import proved_neurons  # Only a trained model needs NumPy.
 
-        if isinstance(found := proved_neurons(claim, network.source), Link):
+        assert network.model
+        if isinstance(found := proved_neurons(claim, network.model), Link):
             return found
         if is_balanced_copy(network, found):
             return Link(claim, Verdict.PROVED, _SAME)

@@ -1,12 +1,13 @@
 """Deciding whether a miter's outputs are always 0.
 
 A *miter* is two circuits on the same inputs, with an XOR on each pair of outputs. The methods are tried in
-order of cost: simulation, signal correspondence with SAT sweeping, reachability or one SAT call,
-speculative reduction, and ABC.
-Each answers True for a proof, a counterexample as rows of inputs, or False if it cannot tell.
+order of cost: simulation, signal correspondence with SAT sweeping, reachability or one SAT call, speculative
+reduction, and ABC. A verdict is True for a proof, a counterexample as rows of inputs, or False for unknown.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from ...errors import ToolError
 from ...toolchain.tools import ToolTimeout
@@ -22,6 +23,9 @@ from .speculation import without_proved_outputs
 
 _EXHAUSTIVE_BITS = 1 << 35  # Gates times input patterns.
 _SIMULATED_GATES = 3_000_000  # Gates times steps.
+
+# It gives a verdict, or else what is left of the miter to decide.
+_Method = Callable[[Machine], Machine | bool | Rows]
 
 
 def miter_of(first: Machine, second: Machine) -> Machine:
@@ -43,23 +47,29 @@ def decide(miter: Machine, reset: int | None = None, *, recoded: bool = False) -
     miter = miter.trimmed()
     if verdict := random_search(miter, 6 if miter.registers else 1, reset) or _exhaustively(miter):
         return verdict
-    is_automaton = bool(miter.registers) and len(miter.inputs) <= FEW_INPUTS
-    if is_automaton:
-        miter = with_canonical_decoders(miter)
-    if not (is_automaton and recoded):
-        miter = reduced(miter, LOCAL)
-    if verdict := _is_proved(miter) or _search_further(miter, reset):
-        return verdict
-    if is_automaton:
-        if not isinstance(rest := without_proved_outputs(miter), Machine):
-            return rest
-        miter = reduced(rest, LOCAL) if recoded else rest
-        if verdict := _is_proved(miter) or explore(miter):
-            return verdict
-    miter = reduced(miter, GLOBAL)
-    if _is_proved(miter):
-        return True
+    for method in _methods(miter, reset, recoded):
+        if not isinstance(result := method(miter), Machine):
+            return result
+        if _is_proved(miter := result):
+            return True
     return _by_abc(replace(miter, outputs=[miter.gates.any_of(miter.outputs)]))
+
+
+def _methods(miter: Machine, reset: int | None, recoded: bool) -> list[_Method]:
+    """The methods to try on this miter, in order."""
+    match, match_harder = partial(reduced, effort=LOCAL), partial(reduced, effort=GLOBAL)
+
+    def search(miter: Machine) -> Machine | bool | Rows:
+        return _search_further(miter, reset) or miter
+
+    def explore_all(miter: Machine) -> Machine | bool | Rows:
+        return explore(miter) or miter
+
+    if not miter.registers or len(miter.inputs) > FEW_INPUTS:
+        return [match, search, match_harder]
+    if recoded:
+        return [with_canonical_decoders, without_proved_outputs, match, search, explore_all, match_harder]
+    return [with_canonical_decoders, match, search, without_proved_outputs, explore_all, match_harder]
 
 
 def _is_proved(miter: Machine) -> bool:
@@ -75,11 +85,9 @@ def _exhaustively(miter: Machine) -> bool | Rows:
 def _search_further(miter: Machine, reset: int | None) -> bool | Rows:
     if miter.registers:
         steps = min(150, 8 + _SIMULATED_GATES // (len(miter.gates.nodes) + 50 * len(miter.inputs)))
-        # With few inputs, the long search waits for speculative reduction, which is often quicker.
-        quickly = len(miter.inputs) <= FEW_INPUTS
-        return random_search(miter, steps, reset) or explore(
-            miter, _SIMULATED_GATES if quickly else MOST_GATES
-        )
+        # With few inputs, speculative reduction is often quicker than visiting many states.
+        most_gates = _SIMULATED_GATES if len(miter.inputs) <= FEW_INPUTS else MOST_GATES
+        return random_search(miter, steps, reset) or explore(miter, most_gates)
     answer = compare(miter.gates, miter.gates.any_of(miter.outputs), FALSE, GLOBAL)
     if answer is True:
         return True

@@ -17,16 +17,14 @@ from ...ir.layers import Dense
 from ...ir.model import Model
 from ...ir.network import Network, NeuronSpec
 from ...ir.number_format import NumberFormat
-from ...ir.source import Source
 from .classes import MOST_CASES, TooManyCases, check_classes
 from .linear import LinearForm, NeuronMismatch
 from .results import Link, Verdict
 from .units import Unit
 
 
-def proved_neurons(claim: str, model: Source) -> Network | Link:
+def proved_neurons(claim: str, model: Model) -> Network | Link:
     """The compiler's neurons for a model, once they are proved to be the model; or else why they are not."""
-    assert isinstance(model, Model)
     unrolled = unroll(model)
     logic = unrolled.net.logic(pruned=False)
     try:

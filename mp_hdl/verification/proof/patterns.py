@@ -11,6 +11,7 @@ from operator import or_
 from .machine import Machine, MachineRun, Rows
 
 _DENSITY_DIGITS = 12
+_RESETS_IN_A_STEP = 64
 
 
 class Patterns:
@@ -55,10 +56,8 @@ def random_search(miter: Machine, steps: int, reset: int | None = None) -> Rows 
     for _ in range(steps):
         words = [patterns.word() for _ in miter.inputs]
         if reset is not None:
-            words[reset] = sum(
-                1 << patterns.random.randrange(patterns.width // 2, patterns.width) for _ in range(64)
-            )
-            words[reset] &= patterns.ones
+            second_half = range(patterns.width // 2, patterns.width)
+            words[reset] = sum(1 << place for place in patterns.random.sample(second_half, _RESETS_IN_A_STEP))
         history.append(words)
         run.apply(words)
         if failing := reduce(or_, run.outputs(), 0):

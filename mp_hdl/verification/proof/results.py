@@ -38,7 +38,8 @@ class Stimulus:
 class Link:
     """One claim, such as "network = RTL". A difference has a `stimulus`, which simulation has confirmed.
 
-    `other_stimulus` is the same under the second design's input names, where those differ.
+    Only a trained model's "source = network" has none: that proof goes layer by layer, and names the neuron.
+    `other_stimulus` is the stimulus under the second design's input names, where those differ.
     """
 
     claim: str

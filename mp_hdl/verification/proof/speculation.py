@@ -174,7 +174,7 @@ class _Merged:
         kept = set(piece)
         for depth in count():
             free = self._read_by([claim, *(self.machine.registers[leaf] for leaf in kept)]) - kept
-            # A register that reads nothing new is worth keeping: that leaves one free signal fewer.
+            # Keeping a register that reads no new register leaves one free signal fewer.
             while inner := {leaf for leaf in free if self._sources(leaf) <= kept | free - {leaf}}:
                 kept.add(leaf := max(inner))
                 free.remove(leaf)

@@ -87,6 +87,7 @@ class StateSpace:
     def pattern(self, row: list[int]) -> int:
         """The patterns in which the machine's inputs have these values."""
         literals = (negated(leaf, not bit) for leaf, bit in zip(self._inputs, row, strict=True))
+        # An input that nothing reads has the word 0, and rules out no pattern.
         return reduce(and_, filter(None, (self._values[literal] for literal in literals)), self._ones)
 
     def explore(self, most_states: int) -> bool | Rows:

@@ -82,3 +82,17 @@ def test_a_network_that_differs_from_its_source_is_caught(inputs):
     wrong = altered(network, network.outputs["y"], threshold=inputs - 1)
     failed = check_source(wrong, network.source)
     assert str(failed) == "FAILED: network = expression (at tick 0, 'y' is 1 but should be 0)"
+
+
+def test_the_coverage_counts_each_row_once():
+    network = load("regex:[ab]")
+    assert network.source.examples(100)
+    assert check_source(network, network.source).coverage == "all 256 rows"
+
+
+def test_the_coverage_leaves_out_neurons_whose_sources_cannot_be_set():
+    network = buried()
+    rtl = read_verilog(to_verilog(network), network)
+    assert check_rtl(network, rtl).coverage.endswith("201 neurons")
+    del rtl.neurons["pair0"]
+    assert check_rtl(network, rtl).coverage.endswith("199 neurons")
