@@ -31,7 +31,7 @@ class Shape(NamedTuple):
 class DiagramLine(NamedTuple):
     """`kind` is excitatory, negative, inhibitory or output. The ends are indices of shapes.
 
-    `signals` are those of the source's that the line carries.
+    `signals` are those of the source's that the line carries, in so many `wires`.
     """
 
     source: int
@@ -39,6 +39,7 @@ class DiagramLine(NamedTuple):
     kind: str
     label: str
     signals: Sequence[str]
+    wires: int
 
 
 @dataclass
@@ -67,19 +68,21 @@ def _simplified(diagram: Diagram) -> Diagram:
         # Sorting put the excitatory line first. Others beside it join its label.
         label = line.label or "1 wire"
         for other in others:
-            count = other.label.split()[0] if "wires" in other.label else "1"
-            label += f"\n{count} more {_VERBS[other.kind]}"
+            label += f"\n{other.wires:,} more {_VERBS[other.kind]}"
         signals = sorted(set(line.signals).union(*(other.signals for other in others)))
         if source == target:
             shapes[source] = shapes[source]._replace(text=f"{shapes[source].text}\ninside: {label}")
         else:
             lines.append(line._replace(label=label, signals=signals))
-    # Lines between neighbouring layers show the flow, so the longest are dropped first. A step to the next
-    # layer counts as the shortest, and on a tie a backward line stays.
     inner = (line for line in lines if line.kind != "output")
-    far = sorted(inner, key=lambda line: abs(line.target - line.source - 0.9))[_MOST_GROUP_LINES:]
+    far = sorted(inner, key=_detour)[_MOST_GROUP_LINES:]
     note = f"Not drawn: {counted(len(far), 'bundle')} between distant layers." if far else ""
     return Diagram(shapes, [line for line in lines if line not in far], note)
+
+
+def _detour(line: DiagramLine) -> tuple[int, bool]:
+    """How far a line is from a step to the next layer, which shows the flow best. Backward lines win ties."""
+    return abs(line.target - line.source - 1), line.target > line.source
 
 
 def _delay_chains(network: Network) -> list[list[str]]:
@@ -160,7 +163,8 @@ def _connected(network: Network, inner: list[Shape]) -> Diagram:
         for source in shape.signals:
             connect(source, target, "output")
     lines = [
-        DiagramLine(*bundle, _bundle_label(weights[bundle]), sorted(carried[bundle])) for bundle in weights
+        DiagramLine(*bundle, _bundle_label(wires), sorted(carried[bundle]), len(wires))
+        for bundle, wires in weights.items()
     ]
     return Diagram(shapes + outputs, lines)
 

@@ -143,6 +143,14 @@ def test_all_that_is_shown_follows_the_reference_model(name, opened):
     drive(opened(network), network, 16)
 
 
+def test_stages_start_with_their_unregistered_neurons_settled(opened):
+    neurons = {"not": NeuronSpec(0, [], ["a"], registered=False), "y": NeuronSpec(1, ["not"])}
+    network = Network("staged", ["a"], {"y": "y"}, neurons, stages=3)
+    expected = [values["y"] for values in timeline(network, [[1]] * 5)]
+    shown = opened(network).evaluate("run.load([[1]], 4, 0), run.ticks.map(values => values.at(-1))")
+    assert shown == expected == [0, 1, 1, 0, 0]
+
+
 def test_the_comparison_finds_a_wrong_page(opened):
     with pytest.raises(AssertionError):
         drive(opened("or:2"), mp_hdl.load("and:2"), 16)

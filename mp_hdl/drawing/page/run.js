@@ -14,6 +14,8 @@ class Run {
       threshold: BigInt(neuron.threshold),
       weights: neuron.weights.map(([source, weight]) => [source, BigInt(weight)]),
     }]));
+    // What a pipeline holds at first: inputs and registers of 0, with the unregistered neurons settled on them.
+    this.beforeStart = this.settled(new Uint8Array(design.names.length));
     this.views = [];
     this.picked = design.outputs[0].signals[0];
     this.reset();
@@ -41,14 +43,18 @@ class Run {
     const sample = this.sampleAt(tick);
     this.samples[sample] ??= this.samples[sample - 1];
     values.set(this.samples[sample]);
-    // A registered neuron decides on the values of `stages` ticks ago, which are 0 before tick 0.
-    const zeros = new Uint8Array(values.length);
+    // A registered neuron decides on the values of `stages` ticks ago.
     for (const [signal, neuron] of this.neurons) {
-      const seen = this.ticks[tick - neuron.stages] ?? zeros;
+      const seen = this.ticks[tick - neuron.stages] ?? this.beforeStart;
       if (neuron.registered) values[signal] = tick ? this.decide(signal, seen).fires : neuron.init;
     }
+    this.ticks.push(this.settled(values));
+  }
+
+  // Evaluate the unregistered neurons, in topological order.
+  settled(values) {
     for (const signal of this.design.settlingOrder) values[signal] = this.decide(signal, values).fires;
-    this.ticks.push(values);
+    return values;
   }
 
   growTo(tick) {
