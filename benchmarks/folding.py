@@ -1,9 +1,11 @@
 """Folded and convolutional models: their answers, their size against the estimate, and their rate on a board.
 
-    python benchmarks/folding.py [answers | sizes | boards | large] [MODEL ...]
+    python benchmarks/folding.py [answers | sizes | estimates | boards | large] [MODEL ...]
 
 MP_HDL_CORPUS names the folder of benchmark files. `answers` runs the recorded samples through Verilator,
-under stalls. `large` places the CIFAR-10 network on an ECP5, and times its `info`, Verilog and checks.
+under stalls. `estimates` synthesizes random models, which the estimate was not fitted to. `boards` gives
+no option but the board. `large` places the CIFAR-10 network on an ECP5, and times its `info`, Verilog and
+checks. A MODEL is a file's name without `.onnx`, or for a random one `random-SEED`.
 FINN needs Vivado, so its figures are those that were published, on UltraScale+.
 """
 
@@ -16,16 +18,19 @@ from pathlib import Path
 import numpy as np
 from cpu_time import cpu_seconds
 from printing import header, row
-from sizes import TINY, corpus, sized
+from random_models import kind_of, random_classifier, random_interval
+from sizes import corpus, sized
 
 import mp_hdl
 from mp_hdl._support.arrays import as_numbers
 from mp_hdl.api.info import info
+from mp_hdl.dataflow.estimate import Cost
 from mp_hdl.fpga import build_bitstream
 from mp_hdl.ir.hardware_options import HardwareOptions
 from mp_hdl.rtl.convert import to_verilog, verilog_text
 from mp_hdl.rtl.hardware import Hardware, hardware_for
 from mp_hdl.toolchain.flow import MappedNetlist
+from tests.dataflow.shapes import network_of
 
 INTERVALS = {
     "TFC_1W1A": (23, 131, 1000),
@@ -45,7 +50,20 @@ SIZES = [
     ("TFC_1W1A", "xilinx", 23, "11,818 and 0"),
     ("cnv_w1a1", "xilinx", 14_407, "21,407 and 203"),
 ]
-BOARDS = [("TFC_1W1A", "icebreaker"), ("small_cnn", "icebreaker")]
+# Each family gets two models of each kind. The estimate was fitted to seeds below 100.
+SEEDS = {
+    "ice40": range(100, 108),
+    "ecp5": range(108, 116),
+    "gowin": range(116, 124),
+    "xilinx": range(124, 132),
+}
+BOARDS = [
+    ("TFC_1W1A", "icebreaker"),
+    ("small_cnn", "icebreaker"),
+    ("random-200", "icestick"),
+    ("random-201", "icebreaker"),
+    ("random-203", "tang-nano-9k"),
+]
 
 # Each side stalls in a quarter of the ticks. `$random` is seeded, so runs repeat.
 BENCH = """
@@ -82,6 +100,8 @@ int main() {
 
 
 def loaded(name: str) -> mp_hdl.Network:
+    if name.startswith("random-"):
+        return network_of(random_classifier(int(name.removeprefix("random-"))))
     return mp_hdl.load(corpus() / "qonnx" / f"{name}.onnx")
 
 
@@ -122,10 +142,12 @@ def in_verilator(hardware: Hardware, rows: np.ndarray, folder: str) -> np.ndarra
 def answers(wanted: Callable[[str], bool]) -> None:
     header("Model", "Interval asked", "Interval", "Samples", "As recorded")
     folder = tempfile.TemporaryDirectory()
-    for name in filter(wanted, INTERVALS):
+    for name, intervals in sized(INTERVALS, {"TFC_1W1A": (131,)}).items():
+        if not wanted(name):
+            continue
         network, (samples, outputs) = loaded(name), recorded(name)
         model = network.source
-        for interval in INTERVALS[name]:
+        for interval in intervals:
             hardware = hardware_for(network, HardwareOptions(name="dut", interval=interval))
             decoded = model.decode(in_verilator(hardware, model.encode(samples), folder.name))
             expected = outputs.argmax(axis=1) if model.answer == "class" else outputs
@@ -135,44 +157,67 @@ def answers(wanted: Callable[[str], bool]) -> None:
     folder.cleanup()
 
 
+def estimated_and_real(name: str, family: str, interval: int) -> tuple[Cost, Cost]:
+    hardware = hardware_for(loaded(name), HardwareOptions(family=family, interval=interval))
+    netlist = MappedNetlist.synthesize(verilog_text(hardware), hardware.plan.target)
+    return hardware.dataflow.cost, Cost(netlist.cells, netlist.block_rams)
+
+
 def sizes(wanted: Callable[[str], bool]) -> None:
     header(
         "Model", "Family", "Interval", "Cells", "Estimate", "Block RAMs", "Estimate", "FINN's LUTs and RAMs"
     )
     for name, family, interval, finn in sized(SIZES, [("TFC_1W1A", "ice40", 4000, None)]):
         if wanted(name):
-            hardware = hardware_for(loaded(name), HardwareOptions(family=family, interval=interval))
-            netlist = MappedNetlist.synthesize(verilog_text(hardware), hardware.plan.target)
-            cells, rams = hardware.dataflow.cost
-            row(name, family, interval, netlist.cells, round(cells), netlist.block_rams, rams, finn)
+            estimate, real = estimated_and_real(name, family, interval)
+            row(name, family, interval, real.cells, round(estimate.cells), real.rams, estimate.rams, finn)
 
 
-def boards(wanted: Callable[[str], bool], pairs: list[tuple[str, str]] = BOARDS, **options: int) -> None:
-    header("Model", "Board", "Interval", "Cells, with the link", "MHz", "Samples a second")
+def estimates(wanted: Callable[[str], bool]) -> None:
+    header("Model", "Kind", "Family", "Interval", "Cells", "Estimate", "Error", "Block RAMs", "Estimate")
+    for family, seeds in sized(SEEDS, {"ice40": [2]}).items():
+        for seed in seeds:
+            if wanted(name := f"random-{seed}"):
+                interval = random_interval(random_classifier(seed), seed)
+                estimate, real = estimated_and_real(name, family, interval)
+                cells = real.cells, round(estimate.cells), f"{estimate.cells / real.cells - 1:+.0%}"
+                row(name, kind_of(seed), family, interval, *cells, real.rams, estimate.rams)
+
+
+def boards(wanted: Callable[[str], bool]) -> None:
+    pairs = sized(BOARDS, [("random-2", "icestick")])
+    place([(name, board) for name, board in pairs if wanted(name)])
+
+
+def place(pairs: list[tuple[str, str]], **options: int) -> None:
+    """Building fails if a design does not fit its board, or misses the board's clock."""
+    header("Model", "Board", "Interval", "Cells, with the link", "Of", "MHz", "Samples a second")
     for name, board in pairs:
-        if wanted(name):
-            with tempfile.TemporaryDirectory() as folder:
-                built = build_bitstream(loaded(name), board, folder, serial=True, **options)
-            interval = built.layout.dataflow.interval
-            row(name, board, interval, built.cells, built.mhz, round(built.mhz * 1e6 / interval))
+        with tempfile.TemporaryDirectory() as folder:
+            built = build_bitstream(loaded(name), board, folder, serial=True, **options)
+        interval = built.layout.dataflow.interval
+        row(name, board, interval, built.cells, built.capacity, built.mhz, round(built.mhz * 1e6 / interval))
 
 
 def large(wanted: Callable[[str], bool]) -> None:
-    header("cnv_w1a1", "Interval", "CPU seconds")
-    path = corpus() / "qonnx/cnv_w1a1.onnx"
-    jobs = {"info": info, "Verilog": lambda path, **options: to_verilog(mp_hdl.load(path), **options)}
-    for label, job in (jobs | {"Verilog, checks and proofs": mp_hdl.verify}).items():
-        for interval in (1024, 14_407):
+    name, intervals = sized(("cnv_w1a1", (1024, 14_407)), ("small_cnn", (784,)))
+    header(name, "Interval", "CPU seconds")
+    jobs = {
+        "info": info,
+        "Verilog": lambda path, **options: to_verilog(mp_hdl.load(path), **options),
+        "Verilog, checks and proofs": mp_hdl.verify,
+    }
+    for label, job in jobs.items():
+        for interval in intervals:
             start = cpu_seconds()
-            job(path, interval=interval)
+            job(corpus() / "qonnx" / f"{name}.onnx", interval=interval)
             row(label, interval, cpu_seconds() - start)
-    boards(wanted, [("cnv_w1a1", "ulx3s-85f")], interval=9600)
+    place([(name, sized("ulx3s-85f", "icebreaker"))], interval=9600)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (answers, sizes, boards, large)}
+    parts = {part.__name__: part for part in (answers, sizes, estimates, boards, large)}
     names = [word for word in sys.argv[1:] if word not in parts]
-    for chosen in [word for word in sys.argv[1:] if word in parts] or (
-        ["sizes"] if TINY else list(parts)[:3]
-    ):
-        parts[chosen](lambda name: name in names or not names)
+    chosen = [word for word in sys.argv[1:] if word in parts]
+    for part in chosen or sized(["answers", "sizes", "estimates", "boards"], ["estimates"]):
+        parts[part](lambda name: name in names or not names)

@@ -66,10 +66,12 @@ def _fit_lines(model: "Model", board_name: str) -> Lines:
     """For a model that a board takes without folding."""
     from ..dataflow.estimate import unrolled_cells
     from ..fpga import board_named
+    from ..targets import target_named
 
     board = board_named(board_name)
     room = f", of {board.logic_cells:,} on {board.name}" if board.logic_cells else ""
-    return [("estimate", f"{round(unrolled_cells(model)):,} logic cells without folding{room}")]
+    cells = round(unrolled_cells(model, target_named(board.family)))
+    return [("estimate", f"{cells:,} logic cells without folding{room}")]
 
 
 def _layer_lines(model: "Model") -> Lines:

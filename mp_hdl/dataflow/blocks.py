@@ -10,6 +10,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -136,6 +137,14 @@ class LineBuffer:
     def delays(self) -> list[int]:
         """For each tap, how many pixels ago its pixel came in."""
         return list(map(int, self.scan.places[0, -1] - self.scan.places[0]))
+
+    @cached_property
+    def gaps(self) -> dict[int, list[int]]:
+        """For each distance between neighbouring taps, the delays at which such a gap starts."""
+        starts: dict[int, list[int]] = {}
+        for earlier, later in pairwise(sorted({0, *self.delays})):
+            starts.setdefault(later - earlier, []).append(earlier)
+        return dict(sorted(starts.items()))
 
 
 @dataclass(frozen=True, eq=False)

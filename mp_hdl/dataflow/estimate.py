@@ -202,7 +202,7 @@ def _unrolled_cells(model: Model) -> float:
         readers = max(np.count_nonzero(sizes) / sizes.shape[1], 1)
         per_bit = max(0.78 - 0.06 * math.log2(readers), 0.4) * (1 if (sizes == 1).all() else 1.45)
         input_bits = layer.input_format.bits
-        cells += csd_digits * input_bits * per_bit * (1 if input_bits == 1 else 1.15)
+        cells += csd_digits * input_bits * per_bit * (1 if input_bits == 1 else 1.1)
         if layer.activation and (steps := layer.activation.format.steps) > 1:
             # One threshold goes into the sum's constant. More take comparisons, or a multiplier.
             sum_bits = int(sizes.sum(axis=1).mean() * layer.input_format.steps).bit_length()

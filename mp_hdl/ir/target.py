@@ -49,7 +49,8 @@ class Resources(NamedTuple):
     triple_luts: int = 4  # To add three products with stored weights.
     cells_per_bit: float = 1.4  # To add up many bits.
     chain_cells: int = 1  # What an adder takes beyond a cell for each bit.
-    packing: float = 1  # The cells that nextpnr counts, for each that the figures above give.
+    glue_scale: float = 1  # The cells of counters, accumulators and comparators, for each on an iCE40.
+    unrolled_scale: float = 1  # The same for neurons with constant weights.
 
     @property
     def block_bits(self) -> int:

@@ -217,10 +217,11 @@ TARGET = Target(
         {"16KD": 1},
         ram_price=100,
         lut_ram_rows=16,
-        rom_rows=12,
+        rom_rows=14,
         flip_flops_take_cells=False,
         chain_cells=3,
-        packing=1.12,
+        glue_scale=1.3,
+        unrolled_scale=1.13,
         cells_per_bit=1.7,
     ),
 )

@@ -10,7 +10,7 @@ TARGET = Target(
     form=PortableForm,
     # Wide LUTs are trees of LUT4s, which counting logic fills poorly. Some chips have no LUT RAM.
     synthesis="synth_gowin -nowidelut -nolutram",
-    logic_cells=("LUT4", "ALU"),
+    logic_cells=("LUT4",),  # nextpnr counts the LUT that each `ALU` takes among these.
     flip_flop=FlipFlopCell("DFF", "CLK", "D"),
     no_pads="-noiopads",
     nextpnr="nextpnr-himbaechel-gowin",
@@ -25,6 +25,8 @@ TARGET = Target(
         ram_price=100,
         flip_flops_take_cells=False,
         chain_cells=2,
-        packing=1.4,
+        cells_per_bit=1.6,
+        glue_scale=1.15,
+        unrolled_scale=1.38,
     ),
 )

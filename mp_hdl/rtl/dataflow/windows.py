@@ -2,7 +2,6 @@
 """The two ways to slide a window over a stream of pixels: a circular buffer, and a line buffer."""
 
 from collections.abc import Iterable
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -168,8 +167,7 @@ class LineBufferComponent(BlockComponent[LineBuffer]):
         pixels = {delay: Signal(width, name=f"pixel_{delay}_ago", reset_less=True) for delay in delays}
         with m.If(shift):
             m.d.sync += pixels[0].eq(self.i.payload)
-        for length in sorted({later - earlier for earlier, later in pairwise(delays)}):
-            starts = [earlier for earlier, later in pairwise(delays) if later - earlier == length]
+        for length, starts in self.block.gaps.items():
             entering = concatenate([pixels[start] for start in starts])
             if line := self.estimator.delay_line(length, len(entering)):
                 address = Signal(range(length), name=f"line{length}_address")
