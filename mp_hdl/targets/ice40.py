@@ -67,13 +67,17 @@ class Ice40Form(CellForm):
                 for bit in (carry, *pairs[0])
                 for feed in ((FALSE, bit), (bit, FALSE), (TRUE, bit), (bit, TRUE))
                 for host in readers.get(bit, ())
-                if feed not in taken and host not in self._host_pins
+                if feed not in taken and host not in self._host_pins and self._precedes(host, chain)
             )
             if carry > TRUE and (choice := next(choices, None)):
                 bit, feed, host = choice
                 *_, early, late = [FALSE, *(pin for pin in self._pins(host) if pin != bit)]
                 self._host_pins[host], self._feeds[chain] = [early, *feed, late], feed
                 taken.add(feed)
+
+    def _precedes(self, host: int, chain: range) -> bool:
+        """Yosys makes one box of a host and its `SB_CARRY`, so a host that read the chain would be a loop."""
+        return max(self._graph.cuts[host]) < chain.start
 
     def _pins(self, node: int) -> list[int]:
         return self._host_pins.get(node) or super()._pins(node)
@@ -94,8 +98,9 @@ class Ice40Form(CellForm):
         return Instance("SB_LUT4", p_LUT_INIT=table, **inputs, o_O=output)
 
     def _connect_chains(self) -> None:
+        taken = {(pins[1], pins[2]) for pins in map(self._pins, self._luts)}
         for chain in self.chains:
-            self._connect_chain(chain, invert=chain in self._inverted)
+            self._connect_chain(chain, taken, invert=chain in self._inverted)
 
     def _operands(self, chain: range) -> tuple[int, list[tuple[int, int]]]:
         """The chain's carry in and its pairs, in the polarity in which it adds them."""
@@ -121,12 +126,16 @@ class Ice40Form(CellForm):
         self._m.submodules += Instance("SB_CARRY", a_keep=1, i_I0=a, i_I1=b, i_CI=other, o_CO=carry)
         return carry
 
-    def _connect_chain(self, chain: range, *, invert: bool) -> None:
+    def _connect_chain(self, chain: range, taken: set[tuple[int, int]], *, invert: bool) -> None:
+        """`taken` has the pairs that are on the pins I1 and I2 of some LUT."""
         zero = Const(0, 1)
         carry_in, pairs = self._operands(chain)
         carry = self._carry_in(chain, carry_in)
         for sum_node, carry_node, pair in zip(chain[::2], chain[1::2], pairs, strict=True):
-            a, b = (self._wires.gather([bit]) for bit in pair)
+            # Yosys would box the carry with that other LUT, and might then see a loop.
+            operands = (pair[1], pair[0]) if pair in taken else pair
+            taken.add(operands)
+            a, b = (self._wires.gather([bit]) for bit in operands)
             if sum_node in self._outputs:
                 self._add_lut(sum_node, ~_SUM_TABLE if invert else _SUM_TABLE, (zero, a, b, carry))
             if carry_node in self._direct_carries:
