@@ -28,10 +28,8 @@ def cell_use(log: str) -> dict[str, Use]:
 
 
 def logic_use(log: str, target: Target) -> Use:
-    """The logic cells of all the family's types. They compete for the sites of the first type."""
-    use = cell_use(log)
-    kinds = [use[cell] for cell in target.logic_cells if cell in use]
-    return Use(sum(kind.needed for kind in kinds), kinds[0].available)
+    (cell,) = target.logic_cells
+    return cell_use(log)[cell]
 
 
 def clock_rate(log: str) -> float | None:

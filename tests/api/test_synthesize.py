@@ -4,7 +4,8 @@ import pytest
 
 from mp_hdl import InputError, Network, NeuronSpec, synthesize
 from mp_hdl.ir.target import Chip
-from mp_hdl.targets import ice40
+from mp_hdl.targets import ice40, target_named
+from mp_hdl.toolchain.flow import MappedNetlist
 
 UNREGISTERED = Network("gate", ["a", "b"], {"y": "y"}, {"y": NeuronSpec(2, ["a", "b"], registered=False)})
 BLINKER = Network("blink", [], {"q": "q"}, {"q": NeuronSpec(0, [], ["q"])})
@@ -20,6 +21,11 @@ def test_each_family(cli, family, chip):
     assert (result["family"], result["chip"], result["flip_flops"]) == (family, chip, 1)
     assert 5 < result["logic_cells"] < 80
     assert 50 < result["mhz"] < 400 if chip else result["mhz"] is None
+
+
+def test_a_gowin_adder_takes_one_cell_for_each_bit():
+    verilog = "module sum(input [31:0] a, b, output [31:0] y); assign y = a + b; endmodule"
+    assert 32 <= MappedNetlist.synthesize(verilog, target_named("gowin")).cells <= 36
 
 
 @pytest.mark.parametrize("family", ["ice40", "gowin"])
