@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from .._support.gc import collector_paused
@@ -77,45 +77,60 @@ def _folded_rung(network: Network, dataflow: Dataflow, logic_ns: float) -> Rung:
     return Rung(network, flow, stages, logic_ns)
 
 
+class _TimedLogic:
+    """Logic whose wires cross a square of so many `cells`."""
+
+    def __init__(self, cone: LogicCone, cells: int, target: Target) -> None:
+        self._cone, self._lut_delay = cone, target.fabric.lut_delay
+        self._unit_ns = target.lut_ns / target.fabric.lut_delay
+        self._wire_ns = target.lut_ns * _WIRE_PER_SIDE * max(math.sqrt(cells) - _SHORT_SIDE, 0)
+
+    def stages_for(self, logic_ns: float) -> int:
+        gates_ns = max(logic_ns - self._wire_ns, logic_ns * _LEAST_LOGIC_SHARE)
+        return self._cone.stages_at(max(int(gates_ns / self._unit_ns), self._lut_delay))
+
+    def logic_ns(self, stages: int) -> float:
+        gates_ns = self._cone.shortest_period(stages) * self._unit_ns
+        return min(gates_ns + self._wire_ns, gates_ns / _LEAST_LOGIC_SHARE)
+
+
 class _NetworkLadder:
-    """Each layer gets the fewest stages into which the planner's delays say that its logic can be cut."""
+    """Each layer gets the stages into which the planner's delays say that its logic must be cut."""
 
     def __init__(self, network: Network, target: Target) -> None:
-        self._given, self._layered, self._fabric = network, in_layers(network), target.fabric
-        self._unit_ns = target.lut_ns / target.fabric.lut_delay
+        self._given, self._layered = network, in_layers(network)
         # The planner builds other adders for a network in stages.
         plan = planned_for(replace(self._layered, stages=max(self._layered.stages, 2)), target.family)
-        side = math.sqrt(plan.graph.cells(plan.decisions.values()))
-        self._wire_ns = target.lut_ns * _WIRE_PER_SIDE * max(side - _SHORT_SIDE, 0)
         layer_of = layer_numbers(self._layered)
         layers = [
             list(names) for _, names in groupby(sorted(layer_of, key=layer_of.__getitem__), layer_of.get)
         ]
-        self._cones = [LogicCone(plan.graph, [plan.decisions[name] for name in names]) for names in layers]
         self._present = [max(map(self._layered.stages_of, names)) for names in layers]
-        self._given_period = None  # Where it lacks registers that `in_layers` had to add.
+        decisions = [[plan.decisions[name] for name in names] for names in layers]
+        sizes = [plan.graph.cells(roots) for roots in decisions]
+        # A layer's wires cross its own cells, and those of the layer that it reads.
+        self._layers = [
+            _TimedLogic(LogicCone(plan.graph, roots), size_before + size, target)
+            for roots, (size_before, size) in zip(decisions, pairwise([0, *sizes]), strict=True)
+        ]
+        self._unlayered = None  # The given network, where it lacks registers that `in_layers` had to add.
         if self._layered is not network:
             plan = planned_for(network, target.family)
             cone = LogicCone(plan.graph, list(plan.decisions.values()))
-            self._given_period = cone.shortest_period(network.stages)
+            self._unlayered = _TimedLogic(cone, sum(sizes), target)
 
     @collector_paused()
     def rung(self, logic_ns: float) -> Rung:
-        gates_ns = max(logic_ns - self._wire_ns, logic_ns * _LEAST_LOGIC_SHARE)
-        period = max(int(gates_ns / self._unit_ns), self._fabric.lut_delay)
-        if self._given_period and self._given_period <= period:
-            return Rung(self._given, None, (), self._with_wires(self._given_period))
+        given = self._given
+        if self._unlayered and self._unlayered.stages_for(logic_ns) <= given.stages:
+            return Rung(given, None, (), self._unlayered.logic_ns(given.stages))
         stages = tuple(
-            max(min(cone.stages_at(period), MAX_STAGES), present)
-            for cone, present in zip(self._cones, self._present, strict=True)
+            max(min(layer.stages_for(logic_ns), MAX_STAGES), present)
+            for layer, present in zip(self._layers, self._present, strict=True)
         )
         added = [count - present for count, present in zip(stages, self._present, strict=True)]
         network = with_added_stages(self._layered, added)
-        if network is not self._given:  # The checks then hold it to the answers of the given one.
-            network = replace(network, source=self._given.source or GivenNetwork(self._given))
-        reached = max(cone.shortest_period(count) for cone, count in zip(self._cones, stages, strict=True))
-        return Rung(network, None, stages, self._with_wires(reached))
-
-    def _with_wires(self, period: int) -> float:
-        gates_ns = period * self._unit_ns
-        return min(gates_ns + self._wire_ns, gates_ns / _LEAST_LOGIC_SHARE)
+        if network is not given:  # The checks then hold it to the answers of the given one.
+            network = replace(network, source=given.source or GivenNetwork(given))
+        reached = max(layer.logic_ns(count) for layer, count in zip(self._layers, stages, strict=True))
+        return Rung(network, None, stages, reached)

@@ -108,7 +108,14 @@ class MappedNetlist:
         # The second router can fail to reach the clock network from an arbitrary pin.
         pinned = ["--lpf", "clock.lpf", "--lpf-allow-unconstrained"] if self.target.clock_pin else []
         with self._workspace(self._between_registers()) as folder:
-            return place_and_route(self.target, arguments, folder, cells=self.cells, for_router2=pinned)
+            return place_and_route(
+                self.target,
+                arguments,
+                folder,
+                cells=self.cells,
+                flip_flops=self.flip_flops,
+                for_router2=pinned,
+            )
 
     def _workspace(self, module: dict[str, Any]) -> AbstractContextManager[Path]:
         if self.target.no_pads:  # Yosys added no pads, so nextpnr gets no ports.

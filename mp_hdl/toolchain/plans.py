@@ -75,10 +75,14 @@ def _close_timing(arguments: Sequence[str], folder: Path, target: Target, clock_
     module = json.loads(netlist.read_bytes())["modules"]["top"]
     cells = module["cells"].values()
     luts = sum(size for cell in cells for kind, size in target.luts_in_cell.items() if kind in cell["type"])
+    flip_flops = sum(target.flip_flop.kind in cell["type"] for cell in cells)
     best, best_log = 0.0, ""
     for seed in range(1, _SEEDS + 1):
+        doing = f"Placing again with seed {seed}, to meet the clock" if seed > 1 else "Placing and routing"
         try:
-            log = place_and_route(target, [*options, str(seed)], folder, cells=luts)
+            log = place_and_route(
+                target, [*options, str(seed)], folder, cells=luts, flip_flops=flip_flops, doing=doing
+            )
         except Congested as failure:
             raise DoesNotFit(str(failure)) from None
         except ToolFailure as failure:

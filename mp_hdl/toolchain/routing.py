@@ -10,6 +10,7 @@ from .reports import router_is_stuck
 from .tools import run_tool
 
 LOG = "top.tim"
+_PIPELINED = 0.7  # Flip-flops for each logic cell.
 
 
 class Congested(ToolError):
@@ -17,21 +18,31 @@ class Congested(ToolError):
 
 
 def place_and_route(
-    target: Target, arguments: Sequence[str], folder: Path, *, cells: int, for_router2: Sequence[str] = ()
+    target: Target,
+    arguments: Sequence[str],
+    folder: Path,
+    *,
+    cells: int,
+    flip_flops: int,
+    for_router2: Sequence[str] = (),
+    doing: str = "Placing and routing",
 ) -> str:
     """nextpnr's log. The `arguments` must have it written to `LOG`.
 
-    The first router gives the faster clock, and the second untangles denser wiring.
+    The first router gives the faster clock, and the second untangles denser wiring. A large design is too
+    dense for the first, unless the registers of a deep pipeline spread it out.
     """
-    if cells > target.large_cells:
+    is_large = cells > target.large_cells
+    if is_large:
         arguments = [*arguments, "--placer", "static"]
-    else:
+    if not is_large or flip_flops >= _PIPELINED * cells:
         with suppress(Congested):
-            return _watched(target, arguments, folder)
-    return _watched(target, [*arguments, "--router", "router2", *for_router2], folder)
+            return _watched(target, arguments, folder, doing)
+        doing = "Placing again, for the second router"
+    return _watched(target, [*arguments, "--router", "router2", *for_router2], folder, doing)
 
 
-def _watched(target: Target, arguments: Sequence[str], folder: Path) -> str:
+def _watched(target: Target, arguments: Sequence[str], folder: Path, doing: str) -> str:
     assert target.nextpnr
     (log := folder / LOG).write_bytes(b"")
 
@@ -39,4 +50,4 @@ def _watched(target: Target, arguments: Sequence[str], folder: Path) -> str:
         if router_is_stuck(log.read_text(encoding="utf-8", errors="replace")):
             raise Congested("its wiring is too dense to route")
 
-    return run_tool(target.nextpnr, arguments, folder, doing="Placing and routing", log_file=LOG, watch=watch)
+    return run_tool(target.nextpnr, arguments, folder, doing=doing, log_file=LOG, watch=watch)

@@ -1,5 +1,7 @@
 """The search, with a formula in the place of nextpnr."""
 
+import random
+
 import pytest
 
 from mp_hdl import Builder, Network, NeuronSpec, load
@@ -75,6 +77,20 @@ def test_unregistered_outputs_get_registers_only_if_they_are_needed():
     ladder = ladder_for(network, None, ICE40, HardwareOptions())
     assert ladder(100).network is network
     assert ladder(3).network.stages > 1
+
+
+def test_a_small_layer_is_not_charged_for_the_wires_of_a_distant_large_one():
+    def stages(inputs):
+        net, rng = Builder("three"), random.Random(0)
+        bits = net.input_bus("x", inputs)
+        for name in "abc":
+            bits = net.layer(name, bits, [rng.choices((-1, 1), k=len(bits)) for _ in range(24)], [0] * 24)
+        net.output("y", bits)
+        return ladder_for(net.build(), None, ICE40, HardwareOptions())(6).stages
+
+    small, large = stages(24), stages(300)
+    assert large[1] > small[1]
+    assert large[2] == small[2]
 
 
 def test_given_stages_are_kept():

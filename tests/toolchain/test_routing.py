@@ -5,6 +5,7 @@ import pytest
 
 from mp_hdl import synthesize
 from mp_hdl.fpga import DoesNotFit, build_bitstream
+from mp_hdl.targets import target_named
 from mp_hdl.toolchain import routing
 from mp_hdl.toolchain.processes import background, run_program
 from mp_hdl.toolchain.reports import router_is_stuck
@@ -45,6 +46,20 @@ def test_the_second_router_takes_over(monkeypatch, family):
     verdicts = iter([True])
     monkeypatch.setattr(routing, "router_is_stuck", lambda log: next(verdicts, False))
     assert synthesize("at-least:9,20", family=family).mhz > 30
+
+
+@pytest.mark.parametrize(
+    ("cells", "flip_flops", "placer", "router"),
+    [(5000, 50, False, False), (30_000, 250, True, True), (30_000, 30_000, True, False)],
+)
+def test_a_large_design_gets_the_first_router_only_if_pipelined(
+    monkeypatch, tmp_path, cells, flip_flops, placer, router
+):
+    monkeypatch.setattr(routing, "run_tool", lambda tool, arguments, *_, **__: arguments)
+    arguments = routing.place_and_route(
+        target_named("ecp5"), [], tmp_path, cells=cells, flip_flops=flip_flops
+    )
+    assert ("static" in arguments, "router2" in arguments) == (placer, router)
 
 
 def test_a_design_that_no_router_finishes_still_has_an_area(monkeypatch, tmp_path):
