@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from mp_hdl.dataflow.choice import least_interval, products_per_sample
+from mp_hdl.dataflow.choice import least_interval
+from mp_hdl.dataflow.fit import products_per_sample
 from mp_hdl.ir.layers import Window
 from mp_hdl.ir.model import Model
 from mp_hdl.ir.number_format import BINARY, BIPOLAR, NumberFormat

@@ -195,6 +195,7 @@ class Core:
 
     @classmethod
     def of_filter(cls, filter_: Filter) -> Core:
+        """A border whose bias differs from the first's gets an input, with the difference as its weight."""
         takes = Beat(filter_.matrix.shape[1], filter_.takes.bits, filter_.border_bits)
         gives = Beat(filter_.neurons, filter_.gives.bits)
         extra = filter_.bias - filter_.bias[0]
@@ -210,6 +211,7 @@ class Core:
 
     @classmethod
     def of_classes(cls, classes: Classes, coding: Coding) -> Core:
+        """Picks the class from all sums at once."""
         count = coding.channels
         layer = Dense(np.eye(count, dtype=np.int64), NumberFormat(0, coding.top))
         ranked = replace(classes, scoring=lambda levels: classes.ranks(coding.base + coding.step * levels))
@@ -251,8 +253,8 @@ class FoldedLayer:
 
     @cached_property
     def digits(self) -> tuple[Digit, ...]:
-        has_strangers = self.filter.groups > 1 and not self.groups
-        return digits_for(self.filter.weight_values + ((0,) if has_strangers else ()))
+        reads_other_groups = self.filter.groups > 1 and not self.groups  # With weights of 0.
+        return digits_for(self.filter.weight_values + ((0,) if reads_other_groups else ()))
 
     @property
     def weight_bits(self) -> int:

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ..errors import counted
+from ..ir.interface import ports_only
 from ..ir.model import Model
-from ..ir.network import Network, NeuronSpec
+from ..ir.network import Network
 from ..ir.ports import bus
 from .blocks import Adapter, Argmax, Block, Core, FoldedLayer, LineBuffer, Maximum, WindowBuffer
 from .estimate import Cost, Estimator
@@ -78,8 +79,7 @@ class Dataflow:
     @property
     def ports(self) -> Network:
         """A network that does nothing, with one beat for its inputs. A module gets its ports."""
-        outputs = dict.fromkeys(self.model.outputs, "never")
-        return Network(self.model.name, bus("x", self.beat_bits), outputs, {"never": NeuronSpec(1)})
+        return ports_only(self.model.name, bus("x", self.beat_bits), self.model.outputs)
 
     @property
     def has_windows(self) -> bool:

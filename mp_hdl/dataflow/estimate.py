@@ -158,7 +158,7 @@ class Estimator:
         adder = bits + self.target.resources.chain_cells
         start_multiplexer = bits if starts > 1 and block.beats > 1 else 0
         for_each_neuron = [
-            Cost(_count_cells(self, block.lanes, block.takes.bits, block.digits)),
+            Cost(_count_cells(self, block.lanes, block.takes.bits, block.digits, block.adder_bits)),
             self._glue(adder + start_multiplexer),
         ]
         for known in range(1, 1 if filter_.thresholds is None else block.gives.bits):  # The binary search.
@@ -214,14 +214,16 @@ def _unrolled_cells(model: Model) -> float:
 
 
 @lru_cache(4096)
-def _count_cells(estimator: Estimator, lanes: int, bits: int, digits: tuple[Digit, ...]) -> float:
+def _count_cells(
+    estimator: Estimator, lanes: int, bits: int, digits: tuple[Digit, ...], adder_bits: int
+) -> float:
     """The products and their tree. An adder takes about a cell for each bit that it removes."""
     resources = estimator.target.resources
     triples, spare = divmod(lanes, 3)
     cells: float = bits * sum(
         triples * (resources.triple_luts + 2 * digit.stored_bits - 2) + spare for digit in digits
     )
-    for before, after in pairwise(adder_tree(lanes, bits, digits)):
+    for before, after in pairwise(adder_tree(lanes, bits, digits, adder_bits)):
         removed = sum(number.bits for number in before) - sum(number.bits for number in after)
         cells += resources.cells_per_bit * removed + (1 + resources.chain_cells) * len(after)
     return cells

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -102,6 +102,7 @@ class Pooling:
         return self.takes
 
 
+@lru_cache(4)
 def restated(model: Model) -> list[Filter | Pooling]:
     """Each of the model's layers. A sample that is not an image is one pixel with many channels."""
     coding, pixels = Coding.of(model.input_format.widened, model.layers[0].input_shape[-1]), 1
@@ -159,7 +160,7 @@ def _constants(weights: Integers, scan: Scan, coding: Coding, unfilled: Integers
 def _scores(weights: Integers, constants: Integers, top: int) -> tuple[Integers, Integers, Coding]:
     """The weights, bias and output coding with which each neuron's least total is 0."""
     common = _common_factor(weights, constants - constants[0])
-    step = common & -common
+    step = common & -common  # Its largest power of two.
     weights, bias = weights // step, (constants - constants[0]) // step
     least, most = _product_range(weights, top)
     least, most = least + bias.min(axis=0), most + bias.max(axis=0)

@@ -32,7 +32,7 @@ from .filters import Coding, Filter, Pooling
 from .scan import Scan
 
 _LARGEST_RANK_TABLE = 1 << 16
-_WIDEST_ROW = 60_000  # Amaranth's signals have at most 65,535 bits.
+WIDEST_SIGNAL = 60_000  # Amaranth's signals have at most 65,535 bits.
 
 
 class LayerForm(NamedTuple):
@@ -41,6 +41,20 @@ class LayerForm(NamedTuple):
     blocks: list[Block]
     lanes: int
     ticks: int
+
+
+class _Input(NamedTuple):
+    """A filter's input. A window that is the whole image is taken as one pixel with many channels."""
+
+    scan: Scan
+    layout: Integers
+    fill: Integers
+    bits: int
+
+    @property
+    def whole_pixels(self) -> list[Block]:
+        """An adapter to one pixel in each beat, if it is needed."""
+        return _adapted(self.layout, self.bits, len(self.layout), len(self.fill)).blocks
 
 
 class _Feed(NamedTuple):
@@ -61,13 +75,11 @@ def even_shares(count: int) -> list[int]:
 
 
 def layer_forms(layer: Filter | Pooling, lanes: int, interval: int) -> Iterator[LayerForm]:
-    """The forms for a layer whose pixels come `lanes` channels to a beat."""
+    """The forms for a layer whose pixels come `lanes` channels to a beat. Some may still be too slow."""
     layout = in_beats(np.arange(layer.takes.channels), lanes)
     if isinstance(layer, Pooling):
-        forms = _pooling_forms(layer, layout, interval)
-    else:
-        forms = _filter_forms(layer, layout, interval)
-    return (form for form in forms if form.ticks <= interval)
+        return _pooling_forms(layer, layout, interval)
+    return _filter_forms(layer, layout, interval)
 
 
 def answer_forms(coding: Coding, pixels: int, lanes: int, classes: Classes | None) -> Iterator[LayerForm]:
@@ -107,47 +119,61 @@ def _pooling_forms(layer: Pooling, layout: Integers, interval: int) -> Iterator[
 def _filter_forms(layer: Filter, layout: Integers, interval: int) -> Iterator[LayerForm]:
     if layer.groups > 1:
         yield from _grouped_forms(layer, layout, interval)
-    scan, bits = layer.scan, layer.takes.bits
+    scan = layer.scan
     if scan.is_global:
-        scan, layout = Scan(), _flattened(layout, scan.pixels, layer.takes.channels)
-    fill = np.tile(layer.fill, layer.scan.pixels // scan.pixels)
-    pixel = _adapted(layout, bits, len(layout), len(fill))
-    size = scan.taps * len(fill)
-
-    if scan.pixels == scan.positions == scan.taps == 1 and not scan.is_padded:
-        yield LayerForm([*pixel.blocks, _core(layer)], layer.neurons, 1)
-    elif scan.suits_line_buffer:
-        lines = LineBuffer(Beat(len(fill), bits), scan, fill, layer.border_bits)
-        yield LayerForm([*pixel.blocks, lines, _core(layer)], layer.neurons, lines.ticks)
-
+        image = _flattened(layout, scan.pixels, layer.takes.channels)
+        input_ = _Input(Scan(), image, np.tile(layer.fill, scan.pixels), layer.takes.bits)
+    else:
+        input_ = _Input(scan, layout, layer.fill, layer.takes.bits)
+    yield from _unfolded_forms(layer, input_)
     for neurons in even_shares(layer.neurons):
-        passes = math.ceil(layer.neurons / neurons)
-        visits = max(scan.positions * passes * scan.taps, scan.pixels)
-        for feed in _feeds(layout, bits, interval // visits):
-            beat, ticks = Beat(feed.layout.shape[1], bits), visits * len(feed.layout)
-            blocks = feed.blocks
-            if passes > 1 or not layer.scan.is_global:
-                buffer = WindowBuffer(
-                    beat, scan, by_lane(fill, feed.layout), passes, False, layer.border_bits
-                )
-                blocks, beat = [*blocks, buffer], buffer.gives
-            if visits * len(feed.layout) > 1:
-                yield from _folded(blocks, FoldedLayer(beat, layer, neurons, feed.layout, scan.taps), ticks)
+        yield from _tap_by_tap_forms(layer, input_, neurons, interval)
+        yield from _held_window_forms(layer, input_, neurons, interval)
 
-        beats = min((interval - scan.pixels + scan.positions) // (scan.positions * passes), size)
-        if beats < 1 or not scan.suits_line_buffer or size * bits > _WIDEST_ROW:
-            continue
-        window = in_beats(np.arange(size), math.ceil(size / beats))
-        if (hold := len(window) * passes) == 1:
-            continue
-        if layer.scan.is_global:
-            blocks, ticks = _adapted(layout, bits, len(layout), window.shape[1], passes).blocks, hold
-        else:
-            lines = LineBuffer(Beat(len(fill), bits), scan, fill, layer.border_bits, hold)
-            blocks = [*pixel.blocks, lines, Adapter(lines.gives, 1, np.arange(size), window.shape[1], passes)]
-            ticks = lines.ticks
-        beat = Beat(window.shape[1], bits, layer.border_bits)
-        yield from _folded(blocks, FoldedLayer(beat, layer, neurons, window), ticks)
+
+def _unfolded_forms(layer: Filter, input_: _Input) -> Iterator[LayerForm]:
+    if layer.scan.is_global:
+        yield LayerForm([*input_.whole_pixels, _core(layer)], layer.neurons, 1)
+    elif layer.scan.suits_line_buffer:
+        lines = LineBuffer(Beat(len(input_.fill), input_.bits), layer.scan, input_.fill, layer.border_bits)
+        yield LayerForm([*input_.whole_pixels, lines, _core(layer)], layer.neurons, lines.ticks)
+
+
+def _tap_by_tap_forms(layer: Filter, input_: _Input, neurons: int, interval: int) -> Iterator[LayerForm]:
+    """So many counters behind a buffer. One pass over a whole image needs no buffer."""
+    scan, layout, fill, bits = input_
+    passes = math.ceil(layer.neurons / neurons)
+    visits = max(scan.positions * passes * scan.taps, scan.pixels)
+    for blocks, words in _feeds(layout, bits, interval // visits):
+        beat, ticks = Beat(words.shape[1], bits), visits * len(words)
+        if passes > 1 or not layer.scan.is_global:
+            buffer = WindowBuffer(beat, scan, by_lane(fill, words), passes, border_bits=layer.border_bits)
+            blocks, beat = [*blocks, buffer], buffer.gives
+        if ticks > 1:
+            yield from _folded(blocks, FoldedLayer(beat, layer, neurons, words, scan.taps), ticks)
+
+
+def _held_window_forms(layer: Filter, input_: _Input, neurons: int, interval: int) -> Iterator[LayerForm]:
+    """So many counters behind a register that holds a whole window, in as many beats as there is time for."""
+    scan, layout, fill, bits = input_
+    passes, size = math.ceil(layer.neurons / neurons), scan.taps * len(fill)
+    beats = min((interval - scan.pixels + scan.positions) // (scan.positions * passes), size)
+    if beats < 1 or not scan.suits_line_buffer or size * bits > WIDEST_SIGNAL:
+        return
+    lanes = math.ceil(size / beats)
+    window = in_beats(np.arange(size), lanes)
+    hold = len(window) * passes
+    if hold == 1:  # That is the unfolded form's rate.
+        return
+    if layer.scan.is_global:
+        blocks, ticks = _adapted(layout, bits, len(layout), lanes, passes).blocks, hold
+    else:
+        lines = LineBuffer(Beat(len(fill), bits), scan, fill, layer.border_bits, hold)
+        blocks = [*input_.whole_pixels, lines, Adapter(lines.gives, 1, np.arange(size), lanes, passes)]
+        ticks = lines.ticks
+    yield from _folded(
+        blocks, FoldedLayer(Beat(lanes, bits, layer.border_bits), layer, neurons, window), ticks
+    )
 
 
 def _grouped_forms(layer: Filter, layout: Integers, interval: int) -> Iterator[LayerForm]:
@@ -159,7 +185,8 @@ def _grouped_forms(layer: Filter, layout: Integers, interval: int) -> Iterator[L
         feed = _adapted(layout, bits, 1 if is_multiple else len(layout), beat.lanes)
         blocks = feed.blocks
         if len(feed.layout) > 1 or not scan.is_global:
-            buffer = WindowBuffer(beat, scan, by_lane(layer.fill, feed.layout), 1, True, layer.border_bits)
+            fill = by_lane(layer.fill, feed.layout)
+            buffer = WindowBuffer(beat, scan, fill, by_word=True, border_bits=layer.border_bits)
             blocks, beat = [*blocks, buffer], buffer.gives
         folded = FoldedLayer(
             beat, layer, groups * layer.neurons // layer.groups, feed.layout, scan.taps, groups
@@ -168,7 +195,7 @@ def _grouped_forms(layer: Filter, layout: Integers, interval: int) -> Iterator[L
 
 
 def _folded(before: list[Block], layer: FoldedLayer, ticks: int) -> Iterator[LayerForm]:
-    if layer.weight_bits <= _WIDEST_ROW:
+    if layer.weight_bits <= WIDEST_SIGNAL:
         yield LayerForm([*before, layer], layer.neurons, ticks)
 
 
@@ -183,7 +210,7 @@ def _feeds(layout: Integers, bits: int, most_beats: int, *, in_order: bool = Fal
     if beats <= most_beats:
         yield _Feed([], layout)
     size = int(np.count_nonzero(layout >= 0))
-    if size * bits <= _WIDEST_ROW and (beats > 1 or most_beats > 1):
+    if size * bits <= WIDEST_SIGNAL and (beats > 1 or most_beats > 1):
         yield _adapted(layout, bits, beats, math.ceil(size / min(most_beats, size)))
     # The fewest beats to gather, and then the narrowest beats to split them into.
     gathered = next(count for count in range(math.ceil(beats / most_beats), beats + 1) if beats % count == 0)

@@ -43,7 +43,7 @@ class Digit(NamedTuple):
 def digits_for(values: tuple[int, ...]) -> tuple[Digit, ...]:
     """Digits for all these weights: one if they are of one size, or else those of two's complement."""
     common = math.gcd(*values) or 1
-    place = (common & -common).bit_length() - 1
+    place = (common & -common).bit_length() - 1  # The zeros at the end of every weight.
     scaled = {value >> place for value in values}
     if scaled <= {-1, 1}:
         return (Digit("sign", place),)
@@ -64,7 +64,7 @@ class Number(NamedTuple):
 def sum_of(numbers: Sequence[Number]) -> Number:
     """The number that holds any sum of these."""
     place = min(number.place for number in numbers)
-    most = sum((1 << number.bits) - 1 << number.place - place for number in numbers)
+    most = sum(((1 << number.bits) - 1) << (number.place - place) for number in numbers)
     return Number(place, most.bit_length())
 
 

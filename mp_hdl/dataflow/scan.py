@@ -51,7 +51,7 @@ class Axis:
 
 @dataclass(frozen=True, eq=False)
 class Scan:
-    """A window's way over an image, row by row.
+    """The positions of a window on an image, row by row.
 
     A position's *border* is its column's kind, with its row's kind in the bits above that.
     """
@@ -87,7 +87,7 @@ class Scan:
 
     @cached_property
     def places(self) -> Integers:
-        """`[positions, taps]`: each tap's pixel, counted row by row. In the padding it is another's."""
+        """`[positions, taps]`: each tap's pixel, row by row. In the padding, it wraps to another row."""
         rows = self.rows.places[:, np.newaxis, :, np.newaxis] * self.columns.pixels
         return (rows + self.columns.places[:, np.newaxis]).reshape(self.positions, self.taps)
 

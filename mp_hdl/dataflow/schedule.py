@@ -17,7 +17,7 @@ from ..ir.number_format import Integers
 from .blocks import Adapter, Argmax, Block, Core, FoldedLayer, LineBuffer, Maximum, WindowBuffer
 from .scan import Scan
 
-BUFFER_LATENCY = 2
+_BUFFER_LATENCY = 2
 # Beats for a buffer's late ready, and for the gaps that stay in a pipeline while it is stalled.
 _SPARE_BEATS = 8
 
@@ -40,10 +40,10 @@ def scheduled(stages: Sequence[Sequence[Block]], beats: int, interval: int) -> S
                 placed.append(block)
                 continue
             if isinstance(block, Adapter):
-                block = replace(block, eager=_needs_eagerness(block, times, interval))
+                block = replace(block, eager=_must_be_eager(block, times, interval))
             taken, waits = _taken(block, times, interval)
             if waits and times is not offered:  # The design's own input may be made to wait.
-                taken = taken + BUFFER_LATENCY
+                taken = taken + _BUFFER_LATENCY
                 placed.append(_fifo(block, times, taken, interval))
             placed.append(block)
             times = _given(block, taken, interval)
@@ -64,7 +64,8 @@ def _at(times: Integers, indices: Integers, interval: int) -> Integers:
     return np.asarray(times[beats] + samples * interval)
 
 
-def _needs_eagerness(block: Adapter, times: Integers, interval: int) -> bool:
+def _must_be_eager(block: Adapter, times: Integers, interval: int) -> bool:
+    """Whether a group can be complete before the adapter has given all of the one before."""
     complete = times[block.beats - 1 :: block.beats]
     return bool(np.diff(complete, append=complete[0] + interval).min() <= block.words * block.repeats)
 
@@ -74,9 +75,8 @@ def _taken(block: Block, times: Integers, interval: int) -> tuple[Integers, bool
     if isinstance(block, Adapter):
         complete = times[block.beats - 1 :: block.beats]
         loaded = _paced(complete, max(block.beats, block.words * block.repeats), interval)
-        return (loaded[:, np.newaxis] + np.arange(1 - block.beats, 1)).ravel(), bool(
-            (loaded > complete).any()
-        )
+        taken = (loaded[:, np.newaxis] + np.arange(1 - block.beats, 1)).ravel()
+        return taken, bool((loaded > complete).any())
     if isinstance(block, LineBuffer):
         gaps = np.ones(block.scan.pixels, np.int64)
         gaps[block.scan.places[:, -1] % block.scan.pixels] = block.hold
@@ -86,6 +86,7 @@ def _taken(block: Block, times: Integers, interval: int) -> tuple[Integers, bool
 
 
 def _given(block: Block, taken: Integers, interval: int) -> Integers:
+    """When the block gives each beat."""
     match block:
         case Adapter():
             loaded = taken[block.beats - 1 :: block.beats]
@@ -112,12 +113,12 @@ def _sized(block: WindowBuffer, times: Integers, interval: int) -> tuple[WindowB
     read = _paced(np.tile(ready, block.repeats).ravel(), 1, interval)
     finished = read.reshape(scan.positions, -1)[:, -1]
     # Until a window is finished, everything from its first tap up is kept.
-    held = _written_by(times, finished + BUFFER_LATENCY, interval) - addresses[:, 0, 0] + block.margin
+    held = _written_by(times, finished + _BUFFER_LATENCY, interval) - addresses[:, 0, 0] + block.margin
     return replace(block, depth=_power_of_two(int(held.max()) + _SPARE_BEATS)), read + 1
 
 
 def _fifo(reader: Block, times: Integers, taken: Integers, interval: int) -> WindowBuffer:
-    held = _written_by(times, taken + BUFFER_LATENCY, interval) - np.arange(len(times))
+    held = _written_by(times, taken + _BUFFER_LATENCY, interval) - np.arange(len(times))
     depth = _power_of_two(int(held.max()) + _SPARE_BEATS)
     return WindowBuffer(reader.takes, Scan(), np.zeros((1, reader.takes.lanes), np.int64), depth=depth)
 

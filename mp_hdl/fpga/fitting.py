@@ -1,8 +1,9 @@
 """Whether a trained model is folded for a board, and how far."""
 
 from ..dataflow.chain import Dataflow
-from ..dataflow.choice import Room, fitted, folded
+from ..dataflow.choice import folded
 from ..dataflow.estimate import unrolled_cells
+from ..dataflow.fit import Room, fitted
 from ..errors import InputError
 from ..ir.hardware_options import HardwareOptions, model_to_fold
 from ..ir.network import Network

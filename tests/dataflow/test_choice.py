@@ -6,7 +6,8 @@ import pytest
 import mp_hdl
 from mp_hdl import InputError
 from mp_hdl.dataflow.blocks import Core, FoldedLayer
-from mp_hdl.dataflow.choice import Room, fitted, folded, least_interval
+from mp_hdl.dataflow.choice import folded, least_interval
+from mp_hdl.dataflow.fit import Room, fitted
 from mp_hdl.fpga import DoesNotFit, wire
 from mp_hdl.ir.layers import Window
 from mp_hdl.ir.number_format import BIPOLAR

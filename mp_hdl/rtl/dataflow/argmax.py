@@ -1,7 +1,8 @@
 # amaranth: UnusedElaboratable=no
 """Picking the class from a stream of sums."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
@@ -11,6 +12,23 @@ from ...dataflow.tables import linear_ranks, rank_table
 from ..words import chunks, concatenate
 from .memories import number_rom
 from .parts import BlockComponent, LoopCounter, delayed, lanes_of, lookup
+
+
+class _Player(NamedTuple):
+    rank: Value
+    lane: Value  # The low bits of its lane's number, one for each round so far.
+
+
+def _winner(m: Module, name: str, pair: Sequence[_Player]) -> _Player:
+    """A tick later. A player with no rival goes through."""
+    rank, lane = pair[0]
+    second_wins: Value = Const(0, 1)
+    if len(pair) == 2:
+        second_wins = Signal(name=f"{name}_second_wins")
+        m.d.comb += second_wins.eq(pair[1].rank > rank)
+        rank = Mux(second_wins, pair[1].rank, rank)
+        lane = Mux(second_wins, pair[1].lane, lane) if len(lane) else lane
+    return _Player(delayed(m, f"{name}_rank", rank), delayed(m, f"{name}_lane", Cat(lane, second_wins)))
 
 
 class ArgmaxComponent(BlockComponent[Argmax]):
@@ -23,22 +41,10 @@ class ArgmaxComponent(BlockComponent[Argmax]):
         m = Module()
         block, i, o = self.block, self.i, self.o
         beat = LoopCounter(m, "beat", len(block.layout), i.valid)
-        # Each player is a rank, and the low bits of its lane that the rounds so far have decided.
-        players: list[tuple[Value, Value]] = [(rank, Const(0, 0)) for rank in self._ranks(m, beat.value)]
+        players = [_Player(rank, Const(0, 0)) for rank in self._ranks(m, beat.value)]
         rounds = (block.takes.lanes - 1).bit_length()
         for number in range(rounds):
-            winners: list[tuple[Value, Value]] = []
-            for (rank, lane), *rival in chunks(players, 2):
-                name, wins = f"round{number}_{len(winners)}", Const(0, 1)
-                for other_rank, other_lane in rival:
-                    wins = Signal(name=f"{name}_second_wins")
-                    m.d.comb += wins.eq(other_rank > rank)
-                    rank = Mux(wins, other_rank, rank)
-                    lane = Mux(wins, other_lane, lane) if number else lane
-                winners.append(
-                    (delayed(m, f"{name}_rank", rank), delayed(m, f"{name}_lane", Cat(lane, wins)))
-                )
-            players = winners
+            players = [_winner(m, f"round{number}_{at}", pair) for at, pair in enumerate(chunks(players, 2))]
 
         ((rank, lane),) = players
         valid = delayed(m, "valid", i.valid, 1 + rounds, reset=True)

@@ -87,7 +87,8 @@ class DataflowComponent(wiring.Component):
         if model.classes or format_.bipolar or is_plain:
             return levels
         bases = np.resize(coding.base, model.output_count) % (1 << format_.bits)
-        shift, extend = coding.step.bit_length() - 1, 1 << format_.bits
+        shift = coding.step.bit_length() - 1
+        extend = 1 << format_.bits  # Added to the base, it makes the sum at least as wide as a code.
         pairs = zip(lanes_of(levels, model.output_count, coding.bits), bases.tolist(), strict=True)
         return concatenate(
             [(level.shift_left(shift) + (base + extend))[: format_.bits] for level, base in pairs]
@@ -103,8 +104,8 @@ class DataflowComponent(wiring.Component):
         inside = Signal(range(most + 1))
         leaves = o.valid & o.ready
         with m.If(beat.wraps != leaves):
-            m.d.sync += inside.eq(inside + Cat(1, leaves.replicate(len(inside))))
-        if self._tagged:
+            m.d.sync += inside.eq(inside + Cat(1, leaves.replicate(len(inside))))  # Adds 1 or -1.
+        if self._tagged:  # A shift register has the `last` of each sample inside, the newest first.
             tags = Signal(most, reset_less=True)
             with m.If(beat.wraps):
                 m.d.sync += tags.eq(Cat(i.payload.last, tags))

@@ -56,6 +56,7 @@ class FoldedLayerComponent(BlockComponent[FoldedLayer]):
         return self.as_pipeline(m)
 
     def _counts(self, m: Module, weights: list[Value]) -> list[Value]:
+        """Each counter's count. The levels wait a tick for the weights, and are sorted into bit planes."""
         block, groups = self.block, max(self.block.groups, 1)
         bits, width = block.takes.bits, block.lanes * block.takes.bits
         planes = [
@@ -82,7 +83,7 @@ class FoldedLayerComponent(BlockComponent[FoldedLayer]):
         first = Signal(init=1)
         with m.If(valid):
             m.d.sync += first.eq(last)
-        running = Signal()
+        running = Signal()  # It is 0 only in the tick after a reset.
         m.d.sync += running.eq(1)
         totals: list[Value] = []
         for number, (count, start) in enumerate(zip(counts, starts, strict=True)):
@@ -130,7 +131,7 @@ class CoreComponent(BlockComponent[Core]):
     def elaborate(self, platform: Any) -> Any:
         m = Module()
         block, i, o = self.block, self.i, self.o
-        network, format_ = block.network, block.model.output_format
+        network = block.network
         x = Signal(len(network.inputs), attrs={PUBLIC: 1})
         y = Signal(len(network.outputs))
         border = i.payload[block.takes.data_bits :]
@@ -139,23 +140,23 @@ class CoreComponent(BlockComponent[Core]):
         planned = plan(network, self.estimator.target)
         m.submodules.neurons = emit(planned, member_names(network), {"x": x, "y": y}).module
 
-        levels: list[Value] = [y]
-        if block.offsets:
-            scores = lanes_of(y, len(block.offsets), format_.bits)
-            levels = [
-                (
-                    (score.as_signed() if format_.signed else score)
-                    + Const(offset % (1 << block.gives.bits), block.gives.bits)
-                )[: block.gives.bits]
-                for score, offset in zip(scores, block.offsets, strict=True)
-            ]
-        m.d.comb += o.payload.eq(concatenate(levels))
+        m.d.comb += o.payload.eq(self._with_offsets(y) if block.offsets else y)
         m.d.comb += o.valid.eq(delayed(m, "valid", i.valid, network.latency, reset=True))
         return self.as_pipeline(m)
 
+    def _with_offsets(self, y: Value) -> Value:
+        """The network's sums as levels."""
+        block = self.block
+        format_, bits = block.model.output_format, block.gives.bits
+        levels = []
+        for score, offset in zip(lanes_of(y, len(block.offsets), format_.bits), block.offsets, strict=True):
+            number = score.as_signed() if format_.signed else score
+            levels.append((number + Const(offset % (1 << bits), bits))[:bits])
+        return concatenate(levels)
+
 
 class MaximumComponent(BlockComponent[Maximum]):
-    """For levels of one bit, the largest is an OR: a neuron of threshold 1."""
+    """A tree of comparators for each lane. For levels of one bit, the largest is an OR."""
 
     def elaborate(self, platform: Any) -> Any:
         m = Module()

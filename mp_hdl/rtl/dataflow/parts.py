@@ -3,7 +3,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import groupby
 from typing import Any, Generic, TypeVar
 
 from amaranth.hdl import Const, EnableInserter, Module, Signal, Value
@@ -102,5 +101,8 @@ def packed(levels: Iterable[int], bits: int) -> int:
 
 def selected(value: Value, lanes: Iterable[int], bits: int) -> Value:
     """These lanes of a value, as few slices."""
-    runs = [list(run) for _, run in groupby(enumerate(map(int, lanes)), lambda pair: pair[1] - pair[0])]
-    return concatenate([value[run[0][1] * bits : (run[-1][1] + 1) * bits] for run in runs])
+    runs: list[range] = []
+    for lane in map(int, lanes):
+        start = runs.pop().start if runs and runs[-1].stop == lane else lane
+        runs.append(range(start, lane + 1))
+    return concatenate([value[run.start * bits : run.stop * bits] for run in runs])

@@ -37,7 +37,7 @@ class WindowBufferComponent(BlockComponent[WindowBuffer]):
         m.d.comb += reads.eq(advance & (is_outside | (pointer - written)[bits - 1]))
         loops = self._step_through_windows(m, pointer, reads)
 
-        # The writer stays a lap behind the window's first tap, and a beat more as its ready is late.
+        # The writer must not overwrite what a window still needs. Its ready is late, so it stops early.
         lap = block.depth - block.margin - 1
         limit = Signal(bits, init=(start + lap) % (1 << bits))
         at_first_tap = Signal(init=1)
@@ -130,10 +130,10 @@ class LineBufferComponent(BlockComponent[LineBuffer]):
         scan = block.scan
         rows, columns = scan.rows, scan.columns
         pixel = LoopCounter(m, "pixel", scan.pixels, i.valid)
-        scanning = Signal()
-        shift = Signal()
-        moves = Signal()
-        ends = Signal()
+        scanning = Signal()  # The window is past its first position, and not yet past its last.
+        shift = Signal()  # A pixel shifts in, or between images an idle value.
+        moves = Signal()  # The window moves one place.
+        ends = Signal()  # The window is at its last position.
         starts = i.valid & (pixel.value == int(scan.places[0, -1]))
         m.d.comb += shift.eq(i.valid | scanning & pixel.first(m, "between_images"))
         m.d.comb += moves.eq(shift & scanning | starts)
@@ -185,9 +185,8 @@ class LineBufferComponent(BlockComponent[LineBuffer]):
 
 def _kind_at(m: Module, name: str, axis: Axis, place: Value) -> tuple[Value, Value]:
     """A tick later: the kind of the position at this place, and a bit for each tap that is in the padding."""
-    kinds = [kind for kind in axis.kinds for _ in range(axis.stride)][
-        : (axis.positions - 1) * axis.stride + 1
-    ]
+    last_place = (axis.positions - 1) * axis.stride
+    kinds = [axis.kinds[at // axis.stride] for at in range(last_place + 1)]
     kind, outside = Signal(axis.kind_bits, name=f"{name}_kind"), Signal(axis.taps, name=f"{name}s_outside")
     masks = [packed(axis.patterns[each], 1) for each in kinds]
     m.d.comb += kind.eq(delayed(m, f"{name}_kind", lookup(m, f"next_{name}_kind", kinds, place)))

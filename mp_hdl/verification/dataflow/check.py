@@ -33,6 +33,8 @@ _FEWEST_ROUNDS, _MOST_ROUNDS = 3, 16  # In a round, each copy gets a sample.
 
 
 class _Wrong(Exception):
+    """A difference, with the round and the copy whose sample shows it."""
+
     def __init__(self, sentence: str, round_: int, copy: int = 0) -> None:
         self.sentence, self.round, self.copy = sentence, round_, copy
 
@@ -59,9 +61,9 @@ def check_dataflow(flow: Dataflow, interface: Interface, design: WrittenDataflow
             row = bench.rows[wrong.round % len(bench.rows), wrong.copy].tolist()
             sentence = f"{bench.circumstance}, {wrong.sentence}"
             return Check(CLAIM, "", SampleDifference(sentence, Stimulus(flow.model.inputs, [row])))
-    samples = f"{bench.real:,} given and " * bool(bench.real) + counted(
-        len(bench.rows) * COPIES - bench.real, "aimed sample"
-    )
+    samples = counted(len(bench.rows) * COPIES - bench.real, "aimed sample")
+    if bench.real:
+        samples = f"{bench.real:,} given and {samples}"
     runs = f"at full rate, under stalls and after a reset; {bench.ticks:,} ticks"
     return Check(CLAIM, f"each layer's values and the answers for {samples}, {runs}")
 
@@ -105,7 +107,7 @@ class _Bench:
         flow, model = self._flow, self._flow.model
         rounds = _WORK // ((self._rtl.size + _TICK_WORK) * flow.interval)
         self._rounds = min(max(rounds, _FEWEST_ROUNDS), _MOST_ROUNDS)
-        count = (2 * self._rounds - 1) * COPIES
+        count = (2 * self._rounds - 1) * COPIES  # For the three runs together.
         real = np.zeros((0, len(model.inputs)), np.uint8) if real is None else real
         real = real[np.linspace(0, len(real) - 1, min(len(real), count // 2)).astype(np.intp)]
         values, layers = chosen_samples(model, count, model.input_format.from_bits(real))
@@ -129,12 +131,22 @@ class _Bench:
         self._watches[-1].expected = _in_words(answers, answers.shape[2])
 
     def run(self) -> None:
-        flow, rounds, rng = self._flow, self._rounds, Random(0)
+        self._run_at_full_rate()
+        self._run_under_stalls()
+        self._run_after_a_reset()
+
+    @property
+    def _patience(self) -> int:
+        """The ticks within which an answer is sure to come."""
+        return 2 * (self._flow.interval + self._flow.latency) + 20
+
+    def _run_at_full_rate(self) -> None:
+        flow, rounds = self._flow, self._rounds
         self.circumstance = "at full rate"
         self._restart(0)
         # Every beat is offered by its time in a steady stream, so every answer is due by its own.
         for tick in range(rounds * flow.interval + flow.latency + 1):
-            self._tick(self._sent < rounds * flow.beats, True)
+            self._tick(offer=self._sent < rounds * flow.beats, take=True)
             if self._answered < min((tick - flow.latency) // flow.interval, rounds):
                 raise _Wrong(
                     f"the answer does not come within an interval of {flow.interval:,}", self._answered
@@ -143,30 +155,35 @@ class _Bench:
                 break
         self._require_answers(rounds)
 
+    def _run_under_stalls(self) -> None:
+        flow, rng, rounds = self._flow, Random(0), 2 * self._rounds - 2
         self.circumstance = "under stalls"
-        end, patience = (2 * rounds - 2) * flow.beats, 2 * (flow.interval + flow.latency) + 20
-        blocked = 0
+        end, blocked = rounds * flow.beats, 0
         while self._sent < end and blocked <= flow.interval:  # Fill the buffers.
-            blocked = 0 if self._tick(True, False) else blocked + 1
-        for tick in range(8 * patience * rounds):
-            if self._answered == 2 * rounds - 2:
+            blocked = 0 if self._tick(offer=True, take=False) else blocked + 1
+        for tick in range(8 * self._patience * self._rounds):
+            if self._answered == rounds:
                 break
             if tick % max(flow.interval // 4, 8) == 0:
                 offering, taking = rng.choice([0.3, 0.6, 1]), rng.choice([0.2, 0.5, 1])
-            self._tick(
-                self._sent < end and rng.random() < offering, rng.random() < taking, rng.random() < 0.9
-            )
-        self._require_answers(2 * rounds - 2)
+            offer = self._sent < end and rng.random() < offering
+            self._tick(offer=offer, take=rng.random() < taking, enable=rng.random() < 0.9)
+        self._require_answers(rounds)
 
+    def _run_after_a_reset(self) -> None:
+        """The last round, which is interrupted and then begun again."""
+        flow, round_ = self._flow, self._answered
         self.circumstance = "after a reset"
         for _ in range(flow.interval + flow.interval // 3 + 1):
-            self._tick(True, False)
-        self._restart(2 * rounds - 2, reset=True)
-        for _ in range(patience):
-            self._tick(self._sent < end + flow.beats, True)
-            if self._answered > 2 * rounds - 2:
+            self._tick(offer=True, take=False)
+        self._drive(valid=True, ready=True, reset=True)
+        self._rtl.clock()
+        self._restart(round_)
+        for _ in range(self._patience):
+            self._tick(offer=self._sent < (round_ + 1) * flow.beats, take=True)
+            if self._answered > round_:
                 break
-        self._require_answers(2 * rounds - 1)
+        self._require_answers(round_ + 1)
 
     @property
     def _answered(self) -> int:
@@ -176,39 +193,36 @@ class _Bench:
         if self._answered < count:
             raise _Wrong("the answer never comes", self._answered)
 
-    def _restart(self, round_: int, *, reset: bool = False) -> None:
-        if reset:
-            self._drive([True, True, True, True])
-            self._rtl.clock()
+    def _restart(self, round_: int) -> None:
         self._sent, self._offered, self._held = round_ * self._flow.beats, False, False
         for watch in self._watches:
             watch.seen = round_ * watch.expected.shape[1]
 
-    def _drive(self, levels: list[bool]) -> None:
-        """`levels` are the valid, the ready, the reset and the enable."""
-        levels[2] = levels[2] == bool(self._interface.reset_level)
+    def _drive(self, *, valid: bool, ready: bool, reset: bool = False, enable: bool = True) -> None:
+        levels = [valid, ready, reset == bool(self._interface.reset_level), enable]
         self._rtl.set(self._controls, np.array(levels[: len(self._controls)], np.uint64) * ALL)
         self._rtl.settle()
 
-    def _tick(self, offer: bool, take: bool, enable: bool = True) -> bool:
+    def _tick(self, *, offer: bool, take: bool, enable: bool = True) -> bool:
         """One clock edge. Returns whether a beat went in."""
         rtl, enable = self._rtl, enable or not self._interface.enable
         self._offered |= offer
         beat = self._beats[self._sent % len(self._beats)]
         rtl.set(self._x, beat if self._offered else ~beat)
-        self._drive([self._offered, take, False, enable])
+        self._drive(valid=self._offered, ready=take, enable=enable)
         *handshakes, in_ready = words = rtl.values[self._handshakes].tolist()
         if not {0, int(ALL)}.issuperset(words):
             raise _Wrong("a handshake depends on the data", self._answered)
-        if self._held and not handshakes[-2]:
+        out_valid = bool(handshakes[-2])
+        if self._held and not out_valid:
             raise _Wrong("an answer is withdrawn before it is taken", self._answered)
-        if handshakes[-2] and self._answered >= (self._sent // self._flow.beats):
+        if out_valid and self._answered >= (self._sent // self._flow.beats):
             raise _Wrong("an answer comes with no sample", self._answered)
         for number, watch in enumerate(self._watches):
             if handshakes[2 * number]:
                 self._compare(watch, rtl.values[self._payloads[number]])
                 watch.seen += bool(handshakes[2 * number + 1] and enable)
-        self._held = bool(handshakes[-2]) and not (take and enable)
+        self._held = out_valid and not (take and enable)
         passes = bool(self._offered and in_ready and enable)
         self._sent, self._offered = self._sent + passes, self._offered and not passes
         self.ticks += 1

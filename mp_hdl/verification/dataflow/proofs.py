@@ -44,6 +44,10 @@ def dataflow_proofs(
     return proofs
 
 
+def _enable(design: WrittenDataflow, interface: Interface) -> list[Net]:
+    return design.wire(interface.enable) if interface.enable else []
+
+
 def _advancing(
     design: WrittenDataflow,
     interface: Interface,
@@ -53,7 +57,7 @@ def _advancing(
     named: dict[str, Net],
 ) -> Machine:
     """A part of a block, over the ticks in which its pipeline advances. The last input is the reset."""
-    enables = design.wire(f"{block}_advance") + (design.wire(interface.enable) if interface.enable else [])
+    enables = design.wire(f"{block}_advance") + _enable(design, interface)
     whole = design.machine([*inputs, *design.wire(interface.reset), *enables], outputs, named)
     part = blank(len(inputs) + 1)
     reset = negated(part.inputs[-1], 1 - interface.reset_level)
@@ -69,11 +73,8 @@ def _counts_link(layers: dict[str, FoldedLayer], interface: Interface, design: W
         )
         inputs = [net for word in (*levels, *weights) for net in word]
         machine = _advancing(design, interface, name, inputs, [net for word in counts for net in word], {})
-        leaf, digits, rewriter = (
-            dict(zip(inputs, machine.inputs, strict=False)),
-            iter(machine.outputs),
-            Rewriter(machine),
-        )
+        leaf = dict(zip(inputs, machine.inputs, strict=False))
+        digits, rewriter = iter(machine.outputs), Rewriter(machine)
         for number, count in enumerate(counts):
             operands = ([leaf[net] for net in word[number]] for word in (levels, weights))
             try:
@@ -122,12 +123,7 @@ def _handshakes_link(blocks: list[str], interface: Interface, design: WrittenDat
         for block in blocks
     }
     streams["the module"] = [out_valid, out_ready, answer]
-    controls = (
-        in_valid
-        + out_ready
-        + design.wire(interface.reset)
-        + (design.wire(interface.enable) if interface.enable else [])
-    )
+    controls = in_valid + out_ready + design.wire(interface.reset) + _enable(design, interface)
     data = [
         net
         for port, (direction, _) in design.ports.items()
@@ -140,9 +136,8 @@ def _handshakes_link(blocks: list[str], interface: Interface, design: WrittenDat
     machine = design.machine([*controls, *data], watched)
     literal = dict(zip(watched, machine.outputs, strict=True))
 
-    handshakes = [literal[word[0]] for stream in streams.values() for word in stream[:2]] + machine.outputs[
-        :1
-    ]
+    handshakes = [literal[net] for valid, ready, _ in streams.values() for net in valid + ready]
+    handshakes.append(literal[in_ready[0]])
     if not set(map(literal_of, machine.cone(handshakes))).isdisjoint(machine.inputs[len(controls) :]):
         return Link(_HANDSHAKES, Verdict.UNDECIDED, "a valid or a ready is wired to the data")
     running = negated(machine.inputs[2], interface.reset_level)

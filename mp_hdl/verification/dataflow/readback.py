@@ -107,19 +107,13 @@ class WrittenDataflow:
 
     def _memory(self, cell: Cell) -> Memory:
         pins, parameters = cell["connections"], cell["parameters"]
-        width, bits, offset, reads, writes, clocked, rising = (
-            int(parameters[name] or "0", 2)
-            for name in [
-                "WIDTH",
-                "ABITS",
-                "OFFSET",
-                "RD_PORTS",
-                "WR_PORTS",
-                "RD_CLK_ENABLE",
-                "WR_CLK_POLARITY",
-            ]
-        )
-        if offset or clocked or set(pins["WR_CLK"]) - {self._clock} or rising != (1 << writes) - 1:
+
+        def number(name: str) -> int:
+            return int(parameters[name] or "0", 2)
+
+        width, bits, reads, writes = map(number, ("WIDTH", "ABITS", "RD_PORTS", "WR_PORTS"))
+        is_clocked = set(pins["WR_CLK"]) <= {self._clock} and number("WR_CLK_POLARITY") == (1 << writes) - 1
+        if number("OFFSET") or number("RD_CLK_ENABLE") or not is_clocked:
             raise Unreadable("it has a memory that does not start at 0, or that clk does not clock")
 
         def port(kind: str, at: int) -> MemoryPort:

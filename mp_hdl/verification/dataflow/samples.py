@@ -61,7 +61,7 @@ def _noise(model: Model, count: int, real: Integers, rng: np.random.Generator) -
     format_ = model.input_format.widened
     shape = (count, model.input_count)
     density = rng.choice([0.5, 0.5, 0.1, 0.3, 0.7, 0.9], (count, 1))
-    density[:2, 0] = (0, 1)[:count]
+    density[:1], density[1:2] = 0, 1  # All zeros, and all ones.
     levels = sum((rng.random(shape) < density).astype(np.int64) << bit for bit in range(format_.bits))
     noise: Integers = format_.lowest + format_.step * np.asarray(levels)
     if len(real):

@@ -39,14 +39,15 @@ class GateSimulator:
 
         # The gates that need nothing from a memory come first, since they give the addresses.
         late = set(map(node_of, machine.inputs[len(inputs) :]))
-        tables: tuple[list[tuple[int, ...]], ...] = ([], [])
+        early_gates: list[tuple[int, ...]] = []
+        late_gates: list[tuple[int, ...]] = []
         for node in machine.cone(machine.outputs):
             kind, a, b = machine.gates.nodes[node]
             if kind != LEAF:
                 if node_of(a) in late or node_of(b) in late:
                     late.add(node)
-                tables[node in late].append((literal_of(node), a, b, kind == XOR))
-        self.size = sum(map(len, tables)) + len(machine.registers) + len(read_data)
+                (late_gates if node in late else early_gates).append((literal_of(node), a, b, kind == XOR))
+        self.size = len(early_gates) + len(late_gates) + len(machine.registers) + len(read_data)
         addresses = (net for memory in memories for port in memory.reads for net in port.address)
         if any(node_of(self.literals[net]) in late for net in addresses):
             raise Unreadable("it has a memory that is addressed by another within a tick")
@@ -58,9 +59,9 @@ class GateSimulator:
         spare = self._keep(np.zeros(len(machine.registers) + 1, np.uint64))
         registers = [list(pair) for pair in machine.registers.items()]
         self._settling = [
-            self._call(_gates, tables[0]),
+            self._call(_gates, early_gates),
             self._call(_read_ports, reads),
-            self._call(_gates, tables[1]),
+            self._call(_gates, late_gates),
         ]
         self._clocking = [self._call(_write_ports, writes), self._call(_registers, registers, spare)]
 
@@ -154,12 +155,12 @@ def _ports(kernel: Kernel, *, writing: bool) -> Value:
                     word = _at(values, _at(address, place))
                     bit = word >> copy & 1
                     row.value = row.value | bit << place
-                    alike.value = alike.value & (word ^ bit - 1)
+                    alike.value = alike.value & (word ^ (bit - 1))  # The copies with the same bit.
                 waiting.value = waiting.value ^ alike.value
                 with kernel.loop(width) as column:
                     cell, literal = contents + (row.value * width + column) * 8, _at(data, column)
                     stored, wire = cell.load(I64), _at(values, literal)
-                    if writing:
+                    if writing:  # `a ^ (a ^ b) & mask` takes b where the mask is 1, and a elsewhere.
                         cell.store(stored ^ (stored ^ wire) & alike.value & _at(values, _at(enables, column)))
                     else:
                         _store_literal(values, literal, wire ^ (stored ^ wire) & alike.value)
