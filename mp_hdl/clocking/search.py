@@ -19,6 +19,7 @@ Made = TypeVar("Made")
 _MOST_RUNS = 6
 _STEP = 0.9  # By which the time for logic shrinks, until that gives a deeper form.
 _SHORTEST_NS, _LONGEST_NS = 0.5, 1e6
+_WORTH_A_RUN = 0.95  # A run can take minutes, so a shallower form must have under this share of the stages.
 _LEAST_GAIN = 1.02  # Two deeper forms in a row that gain less than this show that stages are not the limit.
 
 
@@ -120,10 +121,11 @@ def _deeper(ladder: Ladder, logic_ns: float, last: Rung) -> Rung | None:
 
 
 def _between(rung: Rung, runs: list[_Run[Made]], mhz: float) -> Rung | None:
-    """The form, if it has fewer stages than all that met the clock, and more than all that missed it."""
+    """The form, if it saves on all that met the clock, and has more stages than all that missed it."""
     stages = sum(rung.stages)
     is_open = all(
-        stages < sum(run.rung.stages) if run.mhz >= mhz else stages > sum(run.rung.stages) for run in runs
+        stages < _WORTH_A_RUN * sum(run.rung.stages) if run.mhz >= mhz else stages > sum(run.rung.stages)
+        for run in runs
     )
     return rung if is_open else None
 

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from mp_hdl import Builder, Network, NeuronSpec, load
-from mp_hdl.clocking.ladders import ladder_for
+from mp_hdl.clocking.ladders import Rung, ladder_for
 from mp_hdl.clocking.search import ClockNotMet, Timing, close_timing
 from mp_hdl.dataflow.choice import folded
 from mp_hdl.ir.hardware_options import HardwareOptions
@@ -47,6 +47,15 @@ def test_it_finds_the_fewest_stages_in_few_runs_however_wrong_the_estimate(slown
     assert closure.mhz >= mhz
     assert closure.runs <= 2
     assert closure.stages[1] == rung.network.stages_of("both") == 1
+
+
+@pytest.mark.parametrize(("fewer", "runs"), [(1, 1), (6, 2)])
+def test_it_spends_no_run_on_saving_one_stage_of_thirty(fewer, runs):
+    def ladder(logic_ns):
+        return Rung(wide_then_narrow(), None, (30 - fewer if logic_ns > 9 else 30,), logic_ns)
+
+    closure, _ = close_timing(ladder, lambda rung: (Timing("a chip", 105, ""), rung), 100e6, None)
+    assert closure.runs == runs
 
 
 def test_it_stops_when_stages_gain_nothing():
