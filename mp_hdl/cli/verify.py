@@ -77,7 +77,7 @@ def run(args: Namespace) -> int:
         report_grades(result.grades, Path(args.output or ""))
         return result.exit_status
     print_table((link.claim, f"{link.verdict}: {link.sentence}") for link in result.links)
-    if result.difference:
+    if result.difference and result.difference.stimulus:  # A model's proof may only name a wrong neuron.
         _save(result.difference, args)
     return result.exit_status
 

@@ -5,6 +5,7 @@ import pytest
 
 from mp_hdl import ToolError
 from mp_hdl.verification.proof import abc
+from mp_hdl.verification.proof.results import Link, Verdict
 
 
 def test_three_links_are_reported(cli):
@@ -124,3 +125,10 @@ def test_exported_verilog_is_proved_under_any_name(cli):
         cli("verify", "xor", "--verilog", "no.v").err
         == "error: no.v: cannot be read: No such file or directory\n"
     )
+
+
+def test_a_difference_with_no_stimulus_is_printed(cli, monkeypatch):
+    link = Link("source = network", Verdict.DIFFERENT, "neuron 'n' is wrong")
+    monkeypatch.setattr("mp_hdl.api.levels.source_link", lambda claim, network: link)
+    status, out, _ = cli("verify", "xor")
+    assert (status, "different: neuron 'n' is wrong" in out, "stimulus" in out) == (1, True, False)
