@@ -4,8 +4,8 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from ..ir.hardware_options import HardwareOptions
-from ..ir.interface import interface_of
-from ..ir.network import Network, NeuronSpec
+from ..ir.interface import interface_of, ports_only
+from ..ir.network import Network
 from ..ir.rtl_names import module_name
 from ..loading import Design
 from ..targets import target_named
@@ -36,14 +36,9 @@ def described(design: Implementation) -> dict[str, Any]:
     if dataflow:
         facts["module"] = _module(dataflow.ports, replace(options, stream=not options.axis))
     elif options.given():
-        facts["module"] = _module(_ports_only(network) if network.model else network, options)
+        ports = ports_only(network.name, network.inputs, network.outputs) if network.model else network
+        facts["module"] = _module(ports, options)
     return facts
-
-
-def _ports_only(network: Network) -> Network:
-    """A network with a trained model's ports. Naming them then makes none of the model's neurons."""
-    outputs = dict.fromkeys(network.outputs, "never")
-    return Network(network.name, network.inputs, outputs, {"never": NeuronSpec(1)})
 
 
 def _module(network: Network, options: HardwareOptions) -> dict[str, Any]:

@@ -1,12 +1,13 @@
 """The ports of a network's top module, and what each means. Testbenches, checks and `info` go by this."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from ..limits import check_limit
 from .hardware_options import HardwareOptions
-from .network import Network
+from .network import Network, NeuronSpec
 from .rtl_names import RtlNames, rtl_names
 
 ENABLE = "en"
@@ -78,6 +79,11 @@ class Interface:
 def interface_of(network: Network, options: HardwareOptions | None = None) -> Interface:
     options = options or HardwareOptions()
     return _axis_interface(network, options) if options.axis else _named_interface(network, options)
+
+
+def ports_only(name: str, inputs: Sequence[str], outputs: Iterable[str]) -> Network:
+    """A network that does nothing, to stand for a trained model's ports without making its neurons."""
+    return Network(name, inputs, dict.fromkeys(outputs, "never"), {"never": NeuronSpec(1)})
 
 
 def _named_interface(network: Network, options: HardwareOptions) -> Interface:

@@ -205,5 +205,5 @@ def test_a_tool_that_fills_the_disk_is_not_believed(cli, monkeypatch):
 
 
 def test_memory_that_runs_out(cli, monkeypatch):
-    monkeypatch.setattr(info, "load_design", lambda args: bytes(2**60))
+    monkeypatch.setattr(info, "implement", lambda *args: bytes(2**60))
     assert cli("info", "xor") == (3, "", "error: out of memory\n")
