@@ -99,6 +99,16 @@ class Estimator:
         is_cheaper = self.price(cost) < max(self._flip_flops(length * width).cells, length * width / 2)
         return Storage(ram.style, cost) if length > 2 and is_cheaper else None
 
+    def loads_start_by_reset(self, layer: FoldedLayer) -> bool:
+        """Whether the accumulators load their start by their flip-flops' set and reset, with no multiplexer.
+
+        That needs a constant start, and a second register for the total, unless only its sign is used.
+        """
+        filter_ = layer.filter
+        uses_only_sign = filter_.thresholds is not None and layer.gives.bits == 1
+        is_constant = layer.passes == len(filter_.bias) == 1
+        return is_constant and (uses_only_sign or not self.target.resources.flip_flops_take_cells)
+
     def _cheaper(self, depth: int, width: int, in_logic: Storage) -> Storage:
         """The memory in logic or in block RAM, whose banks of rows need a multiplexer."""
         rams, banks = min(
@@ -156,7 +166,7 @@ class Estimator:
         filter_, depth = block.filter, block.passes * block.beats
         bits, starts = _accumulator_bits(filter_), block.passes * len(filter_.bias)
         adder = bits + self.target.resources.chain_cells
-        start_multiplexer = bits if starts > 1 and block.beats > 1 else 0
+        start_multiplexer = 0 if block.beats == 1 or self.loads_start_by_reset(block) else bits
         for_each_neuron = [
             Cost(_count_cells(self, block.lanes, block.takes.bits, block.digits, block.adder_bits)),
             self._glue(adder + start_multiplexer),

@@ -90,18 +90,16 @@ class FoldedLayerComponent(BlockComponent[FoldedLayer]):
             totals.append(total := Signal(len(start), name=f"neuron{number}_total", reset_less=True))
             if block.beats == 1:
                 m.d.sync += total.eq(start + count)
-            elif block.passes > 1 or block.takes.border_bits:
-                with m.If(valid):
-                    m.d.sync += total.eq(Mux(first, start, total) + count)
-            else:
-                # The start is constant, so the flip-flops' own set and reset load it, with no multiplexer.
-                partial, added = (
-                    Signal.like(total, name=f"neuron{number}_{role}") for role in ("partial", "added")
-                )
+            elif self.estimator.loads_start_by_reset(block):
+                partial = Signal.like(total, name=f"neuron{number}_partial")
+                added = Signal.like(total, name=f"neuron{number}_added")
                 m.d.comb += added.eq(partial + count)
                 m.d.sync += total.eq(added)
                 with m.If(valid | ~running):
                     m.d.sync += partial.eq(Mux(last | ~running, start, added))
+            else:
+                with m.If(valid):
+                    m.d.sync += total.eq(Mux(first, start, total) + count)
         return totals
 
     def _searched(self, m: Module, totals: list[Value], thresholds: Integers, passes: Value) -> list[Value]:
