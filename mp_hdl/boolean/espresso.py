@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from .cubes import Cover, Cube
 from .truth_tables import members
 
-# Past these sizes the search cuts corners to stay quick.
+# Past these sizes, fewer cubes are expanded and fewer orders of literals are tried.
 _THOROUGH_CUBES = 300
 _THOROUGH_LITERALS = 16
 _MOST_SHARED_CUBES = 2000

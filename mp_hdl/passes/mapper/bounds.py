@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ...boolean.threshold_function import ThresholdFunction
 from ...ir.options import Options
 
-# Each alternation of AND and OR in one neuron multiplies its weights, and its hardware adds them all up.
+# Weights grow exponentially as ANDs and ORs alternate in one neuron, and large weights need wide adders.
 _MODEST_WEIGHT = 255
 
 

@@ -27,9 +27,8 @@ class SmallCones:
 
     def __init__(self, graph: Aig) -> None:
         self.graph = graph
-        self.gates_to_simulate = (
-            10 * graph.size + 100_000
-        )  # Cones overlap, so without a limit this is quadratic.
+        # Cones overlap, so without a limit the work would be quadratic.
+        self.gates_to_simulate = 10 * graph.size + 100_000
         self.supports = {node: frozenset([node]) for node in range(graph.inputs + 1)}
         for node in graph.gates():
             fanins = list(map(node_of, graph.fanins(node)))
@@ -73,7 +72,7 @@ def wide_thresholds(cones: SmallCones, bounds: Bounds) -> Iterator[tuple[int, Th
             continue
         cell = found.over(cone.inputs)
         _, core = cell.decomposed  # With no core, merging finds it.
-        # In classic neurons, inverters for many inputs seldom pay for a mere part of an output.
+        # A classic neuron needs an inverter for each complement, which seldom pays except at an output.
         suits = node in roots or bounds.allow(cell) or bounds.allow(cell.complement)
         if core.weights and suits and bounds.fit(cell):
             yield node, cell

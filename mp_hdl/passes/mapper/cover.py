@@ -20,7 +20,7 @@ from .widening import Widener
 _UNBOUNDED = 1 << 40
 # Exact area looks at no more of a fanout-free cone than this, so that a long chain is not quadratic.
 _MOST_FREED = 16
-# Less than a neuron, since scheduling will remove many of the delays.
+# A delay counts as less than a neuron, since scheduling will remove many of the delays.
 _PRICE_OF_A_DELAY = 0.5
 _BUFFER = ThresholdFunction({literal_of(0): 1}, 1)
 
@@ -43,7 +43,10 @@ class Match(NamedTuple):
 
 
 class Coverer:
-    """Its lists have an entry for each literal. With `quick` it has fewer cuts and passes."""
+    """Finds an AIG's cuts once, and any number of covers from them. `quick` takes fewer cuts and passes.
+
+    The lists that `circuit` sets up are indexed by literal.
+    """
 
     def __init__(self, graph: Aig, bounds: Bounds, *, quick: bool = False) -> None:
         self.graph, self.bounds, self.weighted = graph, bounds, bounds.weighted
@@ -138,11 +141,8 @@ class Coverer:
 
     def _improve_area_flow(self, literal: int, matches: list[Match], best_rank: Rank) -> Rank:
         """Select the best of these matches if it beats `best_rank`, and return the better rank."""
-        level, area_flow, required = (
-            self.level.__getitem__,
-            self.area_flow.__getitem__,
-            self.required[literal],
-        )
+        level, area_flow = self.level.__getitem__, self.area_flow.__getitem__
+        required = self.required[literal]
         best = None
         for match in matches:
             reads = match.fixed

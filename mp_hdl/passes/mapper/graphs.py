@@ -33,7 +33,7 @@ def is_deep(graph: Aig) -> bool:
 
 
 def worth_running_abc(graph: Aig) -> bool:
-    """ABC takes a while to start, and reads only ANDs."""
+    """ABC is slow to start, and cannot read a graph that has threshold nodes."""
     return not is_small(graph) and not graph.thresholds
 
 

@@ -59,7 +59,7 @@ def _count_functions(cone: Cone) -> Iterator[CountFunction]:
         for counts in product(*(range(len(group) + 1) for group in groups))
     }
     magnitudes = range(1, _MOST_WEIGHT + 1) if len(groups) > 1 else [1]
-    # The last of these outweighs the whole of the largest group.
+    # One input of a smaller group may also outweigh the whole of the largest group.
     others = [sign * weight for weight in (*magnitudes, len(groups[0]) + 1) for sign in (1, -1)]
     for weights in product(magnitudes, *[others] * (len(groups) - 1)):
         if values := _values(results, weights):

@@ -43,7 +43,7 @@ class _Plan(NamedTuple):
 
 
 class Widener:
-    """It is told of the AIG's nodes in order, while a cover with signed weights fills in the two lists.
+    """Follows a pass of the cover over the AIG's nodes, and reads that pass's `area_flow` and `level`.
 
     `cubes` has the best way to read a literal as an AND, and `cells` each node's chosen cell, over the AIG's
     own literals.
@@ -59,7 +59,8 @@ class Widener:
         if len(cell.weights) > 1:
             self.cells[literal] = cell, self._supply(list(cell.weights))
         elif cell.weights and regular(wire := min(cell.weights)) in self.cells:
-            self.cells[literal] = self._cell_of(wire), self.cells[regular(wire)][1]
+            _, supply = self.cells[regular(wire)]
+            self.cells[literal] = self._cell_of(wire), supply
         fanins = self.graph.ands.get(node_of(literal))
         if not fanins:
             return
@@ -80,8 +81,11 @@ class Widener:
         self, cuts: Iterable[tuple[Leaves, ThresholdFunction]], required: int
     ) -> ThresholdFunction | None:
         """The best cell that can be made by widening one of a node's cuts."""
-        small = (cut for cut in cuts if 1 < len(cut[0]) <= _MOST_BASE_LEAVES)
-        plans = [self._plan(leaves, cell, required) for leaves, cell in small]
+        plans = [
+            self._plan(leaves, cell, required)
+            for leaves, cell in cuts
+            if 1 < len(leaves) <= _MOST_BASE_LEAVES
+        ]
         for plan in sorted(plans, key=lambda plan: plan.rank)[:2]:
             if not plan.cubes and plan.inner_pin is None:
                 return None
@@ -118,8 +122,9 @@ class Widener:
         cubes = {pin: supply for pin, supply in supplies.items() if len(supply.literals) > 1}
         inner_pin, most_saved = None, 0.0
         for pin, weight in cell.weights.items():
-            if weight == 1 and (inner := self.cells.get(leaves[node_of(pin)])):
-                saved = supplies[pin].price(too_late) - inner[1].price(too_late)
+            if weight == 1 and (leaf := leaves[node_of(pin)]) in self.cells:
+                _, inner_supply = self.cells[leaf]
+                saved = supplies[pin].price(too_late) - inner_supply.price(too_late)
                 if saved > most_saved + 1e-6:
                     inner_pin, most_saved = pin, saved
         if inner_pin is not None:

@@ -19,9 +19,8 @@ from .unrolling import unrolled
 
 def in_layers(network: Network) -> Network:
     """The network, in strict timing if an unregistered neuron is an output or serves several layers."""
-    if (
-        network.has_memory
-    ):  # `with_added_stages` can keep initial values, but not the zeros in earlier stages.
+    if network.has_memory:
+        # `with_added_stages` keeps a register's initial value, but not the zeros in its earlier stages.
         network = with_delay_neurons(network)
     layer_of, neurons = layer_numbers(network), network.neurons
     unregistered = set(network.settling_order)
@@ -52,7 +51,7 @@ def layer_numbers(network: Network) -> dict[str, int]:
 
 
 def with_added_stages(network: Network, added: Sequence[int]) -> Network:
-    """A network that is `in_layers`, with so many more stages in each layer."""
+    """A network that is `in_layers`, with `added[n]` more stages in layer n."""
     if not any(added):
         return network
     layer_of = layer_numbers(network)

@@ -22,7 +22,7 @@ def pipelined(network: Network, stages: int) -> Network:
     if network.fewer_stages:
         bare = replace(network, stages=1, fewer_stages={}, declared_latency=None, interval=1)
         network = unrolled(network).network() if bare.has_memory else bare
-    # A sum's digits come from one adder tree, which registers between them would part.
+    # The digits of a sum share one adder tree. Strict timing would put registers between them, and split it.
     has_registered_outputs = all(network.neurons[name].registered for name in network.outputs.values())
     if not (has_registered_outputs and digit_chains(network)):
         network = retime(network, "strict")

@@ -55,8 +55,9 @@ def _alap(problem: Problem) -> dict[str, int]:
 
 
 class _LocalSearch:
-    """Moves one neuron at a time to its best tick. Ties go late and early by turns, which frees others.
+    """Moves one neuron at a time to its best tick.
 
+    Sweeps break ties late and early by turns, which gives the neighbours room to move.
     `reads` counts, for each signal, its readers at each tick.
     """
 

@@ -23,7 +23,8 @@ def stream_schedule(network: Network) -> StreamSchedule:
     # A skid buffer costs two cells for each bit. After the network it also gives a shorter path to the
     # enables, which is what a design in stages is for.
     buffers_input = network.stages == 1 and len(network.inputs) < len(network.outputs)
-    if flushes := network.reads_to_packet_end:
+    flushes = network.reads_to_packet_end
+    if flushes:
         network = replace(network, declared_latency=network.latency - network.interval)
     is_skewed = network.has_memory and not network.reads_ahead and network.latency > network.interval
     if is_skewed:
@@ -85,7 +86,10 @@ def _greatest_lags(network: Network, last_lag: int) -> dict[str, int]:
         for other, length in edges[name]:
             if lags[name] + length < lags[other]:
                 lags[other] = lags[name] + length
-                (waiting.append if length else waiting.appendleft)(other)
+                if length:
+                    waiting.append(other)
+                else:
+                    waiting.appendleft(other)
     return lags
 
 
@@ -120,10 +124,12 @@ def _first_values(network: Network, ticks: int) -> list[set[str]]:
 
     registered = {name: spec for name, spec in network.neurons.items() if spec.registered}
     states = [{name for name, spec in registered.items() if spec.init}]
-    while len(states) <= ticks and states[-1] not in states[-2:-1]:
+    for _ in range(ticks):
         on = set(states[-1])
         for name in network.settling_order:
             if fires(network.neurons[name], on):
                 on.add(name)
         states.append({name for name, spec in registered.items() if fires(spec, on)})
+        if states[-1] == states[-2]:
+            break
     return states
