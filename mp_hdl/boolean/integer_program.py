@@ -7,6 +7,17 @@ from typing import Any
 Constraint = tuple[Mapping[int, int], float, float]
 
 
+def new_solver() -> Any:
+    """An empty program, whose solver prints nothing and starts no threads."""
+    import highspy
+
+    make: Any = highspy.Highs
+    solver = make()
+    solver.setOptionValue("output_flag", False)
+    solver.setOptionValue("threads", 1)
+    return solver
+
+
 def least_total(variables: int, constraints: Iterable[Constraint], *, free: int = 0) -> list[int] | None:
     """Whole numbers from 0 up that meet the constraints with the least total, or None if there are none.
 
@@ -14,10 +25,7 @@ def least_total(variables: int, constraints: Iterable[Constraint], *, free: int 
     """
     import highspy
 
-    make: Any = highspy.Highs
-    solver = make()
-    solver.setOptionValue("output_flag", False)
-    solver.setOptionValue("threads", 1)
+    solver = new_solver()
     for column in range(variables):
         if column < free:
             solver.addCol(0, -highspy.kHighsInf, highspy.kHighsInf, 0, [], [])

@@ -202,3 +202,12 @@ def test_a_function_inside_a_literal_of_weight_one(seed):
     columns, every_row = dict(enumerate(rows_with_input_on(6))), all_rows(6)
     expected = outer.rows(columns | {6: inner.rows(columns, every_row)}, every_row)
     assert outer.with_inside(12, inner).rows(columns, every_row) == expected
+
+
+@pytest.mark.parametrize(("bits", "neurons"), [(3, 2), (7, 2), (20, 6)])
+@pytest.mark.parametrize("differ", ["(a[{0}] ^ b[{0}])", "(a[{0}] & ~b[{0}] | ~a[{0}] & b[{0}])"])
+def test_an_equality_takes_two_neurons_for_each_byte(bits, neurons, differ):
+    design = "expr:y = " + " | ".join(differ.format(at) for at in range(bits))
+    network = load(design, weighted=True, timing="cycle")
+    assert gates(network) <= neurons
+    assert verify(network, load(design, timing="cycle")).verdict == "proved"

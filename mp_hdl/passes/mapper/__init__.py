@@ -3,8 +3,8 @@
 The logic becomes an and-inverter graph (AIG), which ABC optimises (`graphs`, `restructure`). Adders, counts
 and comparisons get their own forms (`forms`), and the graph is covered with *cells*, each a threshold
 function that will be one neuron (`cuts`, `widening`, `cover`). Then cells are removed one by one (`merging`,
-`resubstitution`). Several candidates go this way (`search`), and the smallest wins. Ports stay as they are,
-and each state bit that survives keeps its name and meaning.
+`resubstitution`, `windows`). Several candidates go this way (`search`), and the smallest wins. Ports stay as
+they are, and each state bit that survives keeps its name and meaning.
 """
 
 from collections.abc import Sequence

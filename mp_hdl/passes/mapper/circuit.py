@@ -1,7 +1,7 @@
 """The mapped netlist: cells wired together, with the fanout lists that local rewriting needs."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ...boolean.aig import Aig
 from ...boolean.literals import FALSE, TRUE, is_negated, literal_of, node_of
@@ -113,6 +113,10 @@ class CellCircuit:
         del self.cells[node]
         for source in self.sources.pop(node):
             self.readers[source].discard(node)
+
+    def leaves_of(self, nodes: Sequence[int]) -> set[int]:
+        """What these cells read, apart from each other."""
+        return {source for node in nodes for source in self.sources[node]}.difference(nodes)
 
     def in_order(self) -> list[int]:
         """The cells that reach a root, in topological order."""

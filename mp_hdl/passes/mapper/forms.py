@@ -1,4 +1,4 @@
-"""Rebuilding adders, parity, multiplexers and symmetric functions in forms that take few neurons.
+"""Rebuilding adders, parity, multiplexers, equalities and symmetric functions in forms of few neurons.
 
 XORs and majorities are recognised by the truth tables of their small cuts, whatever gates they are made of.
 """
@@ -6,6 +6,7 @@ XORs and majorities are recognised by the truth tables of their small cuts, what
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import permutations, product
+from math import inf
 
 from ...boolean.aig import Aig
 from ...boolean.literals import is_negated, literal_of, negated, node_of, regular, substituted
@@ -13,6 +14,7 @@ from .bounds import Bounds
 from .cones import SmallCones, wide_thresholds
 from .counts import CountBuilder, odd_negations
 from .cuts import Leaves, small_cuts
+from .equalities import add_equality, equalities
 from .symmetry import counting_roots
 
 # By number of leaves and truth table: 0 for an XOR, and 1 for an XNOR.
@@ -92,9 +94,14 @@ class _Rebuilder:
         old, new, cones = self.old, self.new, SmallCones(self.old)
         counting = counting_roots(cones)
         wide = dict(wide_thresholds(cones, self.bounds.for_new_cells()))
+        is_unbounded = self.bounds.weighted and self.bounds.fanin == self.bounds.weight == inf
+        equal = equalities(old) if is_unbounded else {}
         for node in old.gates():
             if self.fanouts[node] and node not in self.inner_xors:
                 self.literals[node] = self.copied(node)
+                # An equality may read the inside of an XOR, which is not copied.
+                if node in equal and all(node_of(read) in self.literals for read in equal[node].reads()):
+                    self.literals[node] = add_equality(new, equal[node], self.literals, self.bounds)
                 if node in wide:
                     whole = new.threshold(wide[node], self.bounds.fit)
                     self.literals[node] = new.choice(self.literals[node], whole)

@@ -1,40 +1,40 @@
 """Resubstitution: removing a cell by rebuilding its readers from other nodes nearby, the divisors.
 
-A reconvergence-driven window around the reader gives exact truth tables, in which the combinations that never
-occur are don't-cares. The new cell is a decision list: a chain of ANDs and ORs, which is always a threshold
-function.
+The quick search rebuilds each reader as a decision list. The thorough one, for signed weights, finds any
+threshold function. It may also change a cell that only one other reads, in the rows where that reader does
+not observe it (observability don't-cares).
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
-from ...boolean.literals import literal_of, node_of
-from ...boolean.threshold_function import ALWAYS, NEVER, Step, ThresholdFunction
-from ...boolean.truth_tables import all_rows, input_tables
+from ...boolean.decision_list import decision_list
+from ...boolean.literals import FALSE, TRUE, node_of
+from ...boolean.threshold_function import ThresholdFunction
 from .bounds import Bounds
 from .circuit import CellCircuit
+from .windows import USUAL_LEAVES, Window
 
-_USUAL_LEAVES, _MOST_LEAVES = 12, 16
-_MOST_DIVISORS = 80
-_MOST_READERS, _MOST_SIDE_READERS = 6, 40
+_MOST_READERS, _MOST_READERS_IF_THOROUGH = 6, 16
+_MOST_PAIRS = 8
 
-# A step of a decision list, and the rows in which it settles the answer.
-_Settling = tuple[Step, int]
+Changes = dict[int, ThresholdFunction]
 
 
-def resubstitute(circuit: CellCircuit, bounds: Bounds, depth: float) -> None:
+def resubstitute(circuit: CellCircuit, bounds: Bounds, depth: float, *, thorough: bool = False) -> None:
     """Remove what cells can go, while no path grows past `depth` cells."""
-    search = _Resubstitution(circuit, bounds, depth)
-    for node in circuit.in_order():
+    search = _Resubstitution(circuit, bounds, depth, thorough)
+    order = circuit.in_order()
+    for node in reversed(order) if thorough else order:
         if node in circuit.cells and node not in search.roots:
             search.try_without(node)
     circuit.finish(circuit.roots)
 
 
 class _Resubstitution:
-    """A node's `level` is the most cells on a path up to it, and its `height` the most after it."""
+    """A node's `level` is at least the most cells on a path up to it, and its `height` the most after it."""
 
-    def __init__(self, circuit: CellCircuit, bounds: Bounds, depth: float) -> None:
-        self.circuit, self.bounds, self.depth = circuit, bounds, depth
+    def __init__(self, circuit: CellCircuit, bounds: Bounds, depth: float, thorough: bool) -> None:
+        self.circuit, self.bounds, self.depth, self.thorough = circuit, bounds, depth, thorough
         self.roots = set(map(node_of, circuit.roots))
         self.level = circuit.levels()
         self.height = dict.fromkeys(circuit.cells, 0)
@@ -43,152 +43,123 @@ class _Resubstitution:
 
     def try_without(self, unwanted: int) -> None:
         """Rebuild all of a cell's readers without it. If one cannot be, the others are put back."""
-        circuit = self.circuit
-        if len(circuit.readers[unwanted]) > _MOST_READERS:
+        circuit, readers = self.circuit, self.circuit.readers[unwanted]
+        if len(readers) > (_MOST_READERS_IF_THOROUGH if self.thorough else _MOST_READERS):
             return
-        before: dict[int, ThresholdFunction] = {}
-        for reader in sorted(circuit.readers[unwanted]):
-            if (cell := self.rebuilt(reader, unwanted)) is None:
-                for changed, old in before.items():
-                    circuit.put(changed, old)
+        before: Changes = {}
+        while readers:
+            # A reader that fails may succeed later, with another one as a divisor.
+            in_line = sorted(readers, reverse=True)[:2] if self.thorough else [min(readers)]
+            changes = next(filter(None, (self.rebuilt(reader, unwanted, before) for reader in in_line)), None)
+            if not changes:
+                self.apply(before)
                 return
-            before[reader] = circuit.cells[reader]
-            circuit.put(reader, cell)
-            self.update_levels(reader)  # The next reader may take this one as a divisor.
-        perhaps_unread = [node_of(literal) for cell in before.values() for literal in cell.weights]
+            before = {node: circuit.cells[node] for node in changes} | before
+            self.apply(changes)
+        perhaps_unread = [*before, *(node_of(read) for cell in before.values() for read in cell.weights)]
         for node in perhaps_unread:
             if node in circuit.cells and not circuit.readers[node] and node not in self.roots:
                 perhaps_unread += circuit.sources[node]
                 circuit.remove(node)
 
-    def update_levels(self, changed: int) -> None:
-        """Raise the levels after a cell and the heights before it, where its new sources need that."""
+    def apply(self, changes: Changes) -> None:
+        """Put cells in place. Raise the levels after them and the heights before them, where needed."""
         circuit, level, height = self.circuit, self.level, self.height
-        waiting = [changed]
+        for node, cell in changes.items():
+            circuit.put(node, cell)
+        waiting = list(changes)
         for node in waiting:
             now = 1 + max((level[source] for source in circuit.sources[node]), default=0)
             if now > level[node]:
                 level[node] = now
                 waiting += circuit.readers[node]
-        waiting = [changed]
+        waiting = list(changes)
         for node in waiting:
             for source in circuit.sources[node]:
                 if source in height and height[source] <= height[node]:
                     height[source] = height[node] + 1
                     waiting.append(source)
 
-    def rebuilt(self, target: int, unwanted: int) -> ThresholdFunction | None:
-        """A cell for `target` that does not read `unwanted`."""
-        sources = self.circuit.sources
-        if len(sources[target]) > _MOST_LEAVES or len(sources[unwanted]) > _MOST_LEAVES:
+    def rebuilt(self, reader: int, unwanted: int, done: Changes) -> Changes | None:
+        """New cells, after which `reader` does not read `unwanted`. The cells `done` are rebuilt already."""
+        others = self.fitting_beside([reader, unwanted], done) if self.thorough else []
+        if window := Window.around(self.circuit, (reader, unwanted), others):
+            on = window.own[reader]
+            divisors = self.in_time(window.divisors, self.height[reader])
+            if cell := self.fitted(on, on ^ window.every_row, divisors):
+                return {reader: cell}
+        if self.thorough:
+            for outer, inner in self.pairs(reader, unwanted):
+                if changes := self.rebuilt_pair(outer, inner, unwanted):
+                    return changes
+        return None
+
+    def fitting_beside(self, cells: list[int], done: Changes) -> list[int]:
+        """Those of the `done` that fit in a window with the cells, and do not depend on the first."""
+        found: list[int] = []
+        for node in done:
+            fits = len(self.circuit.leaves_of([*cells, *found, node])) <= USUAL_LEAVES
+            if fits and not self.depends(node, cells[0]):
+                found.append(node)
+        return found
+
+    def depends(self, node: int, on: int) -> bool:
+        """Whether a path leads from `on` to `node`. Only higher levels than `on`'s can be on it."""
+        cone = {node}
+        waiting = [node]
+        for later in waiting:
+            if self.level[later] > self.level[on]:
+                waiting += set(self.circuit.sources[later]) - cone
+                cone.update(self.circuit.sources[later])
+        return on in cone
+
+    def pairs(self, reader: int, unwanted: int) -> Iterator[tuple[int, int]]:
+        """Pairs of cells, one of them `reader`, where only the outer one will read the inner one."""
+        circuit, readers = self.circuit, self.circuit.readers
+        leaving = {unwanted} if len(readers[unwanted]) == 1 else set()
+        inner_cells = [
+            source
+            for source in circuit.sources[reader]
+            if source in circuit.cells and source != unwanted and readers[source] - leaving == {reader}
+        ]
+        yield from [(reader, inner) for inner in inner_cells if inner not in self.roots][:_MOST_PAIRS]
+        if reader not in self.roots and len(readers[reader]) == 1:
+            yield min(readers[reader]), reader
+
+    def rebuilt_pair(self, outer: int, inner: int, unwanted: int) -> Changes | None:
+        """Hold `unwanted` at a constant in the outer cell, and let the inner one make up for that."""
+        window = Window.around(self.circuit, (outer, inner, unwanted))
+        if not window:
             return None
-        leaves, inside = self.window(target, unwanted)
-        if len(leaves) > _MOST_LEAVES:
-            return None
-        every_row = all_rows(len(leaves))
-        tables = self.simulated(leaves, inside, every_row)
-        on = tables.pop(target)
-        del tables[unwanted]
-        self.add_side_divisors(tables, (target, unwanted), every_row)
-        latest = self.depth - self.height[target] - 1
-        divisors = {node: rows for node, rows in tables.items() if self.level[node] <= latest}
-        cell = decision_list(on, on ^ every_row, divisors, weighted=self.bounds.weighted)
-        return cell if cell and self.bounds.allow(cell) else None
-
-    def window(self, target: int, unwanted: int) -> tuple[list[int], list[int]]:
-        """A cut below the two cells, and the cells inside it. It grows by the leaf that adds the fewest."""
-        sources = self.circuit.sources
-        inside = [target, unwanted]
-        seen = {target, *sources[target], *sources[unwanted]}
-        leaves = sorted(seen - {target, unwanted})
-        while len(seen) < _MOST_DIVISORS // 2:
-            options = [(len(set(sources[leaf]) - seen), leaf) for leaf in leaves if leaf in sources]
-            if not options:
-                break
-            added, leaf = min(options)
-            if added > 1 and len(leaves) + added - 1 > _USUAL_LEAVES:
-                break
-            leaves.remove(leaf)
-            leaves += [source for source in sources[leaf] if source not in seen]
-            seen.update(sources[leaf])
-            inside.append(leaf)
-        return leaves, inside
-
-    def simulated(self, leaves: list[int], inside: list[int], every_row: int) -> dict[int, int]:
-        """The truth table of each node of a window."""
-        tables, stack = input_tables(leaves), inside.copy()
-        while stack:
-            if unknown := [source for source in self.circuit.sources[stack[-1]] if source not in tables]:
-                stack += unknown
-            elif (node := stack.pop()) not in tables:
-                tables[node] = self.circuit.cells[node].rows(tables, every_row)
-        return tables
-
-    def add_side_divisors(self, tables: dict[int, int], barred: tuple[int, int], every_row: int) -> None:
-        """Add the cells beside the window that read only divisors, and so cannot depend on the `barred`."""
-        circuit = self.circuit
-        divisors = list(tables)
-        for divisor in divisors:
-            if len(circuit.readers[divisor]) > _MOST_SIDE_READERS or len(divisors) >= _MOST_DIVISORS:
+        every_row, on = window.every_row, window.own[outer]
+        divisors = self.in_time(window.divisors, self.height[outer])
+        unsettled = decision_list(on, on ^ every_row, divisors, weighted=True)
+        for constant in (FALSE, TRUE) if unwanted in self.circuit.sources[outer] else (FALSE,):
+            held = self.circuit.cells[outer].rewired({unwanted: constant}).without_constants()
+            # The inner cell must be 1 where a 0 would make the outer one wrong, and the other way round.
+            inner_on, inner_off = (
+                (held.rows(window.divisors | {inner: rows}, every_row) ^ on) & (unsettled.on | unsettled.off)
+                for rows in (0, every_row)
+            )
+            if inner_on & inner_off:
                 continue
-            for side in sorted(circuit.readers[divisor]):
-                if side in tables or side in barred:
-                    continue
-                if all(source in tables for source in circuit.sources[side]):
-                    tables[side] = circuit.cells[side].rows(tables, every_row)
-                    divisors.append(side)
+            if new_inner := self.fitted(inner_on, inner_off, self.in_time(divisors, self.height[outer] + 1)):
+                with_inner = divisors | {inner: new_inner.rows(divisors, every_row)}
+                if new_outer := self.fitted(on, on ^ every_row, with_inner):
+                    return {inner: new_inner, outer: new_outer}
+        return None
 
+    def in_time(self, divisors: Mapping[int, int], height: int) -> dict[int, int]:
+        """The divisors that a cell of this height can read within the depth."""
+        return {node: rows for node, rows in divisors.items() if self.level[node] + 1 + height <= self.depth}
 
-def decision_list(
-    on: int, off: int, divisors: Mapping[int, int], *, weighted: bool
-) -> ThresholdFunction | None:
-    """A chain of ANDs and ORs of the divisors that is 1 in the rows `on` and 0 in `off`, if there is one.
+    def fitted(self, on: int, off: int, divisors: Mapping[int, int]) -> ThresholdFunction | None:
+        """A cell within the bounds that is 1 in the rows `on` and 0 in `off`."""
+        chain = decision_list(on, off, divisors, weighted=self.bounds.weighted)
+        cell = chain.function()
+        if not cell and self.thorough:
+            from ...boolean.separation import separating_function  # It loads NumPy and the solver.
 
-    An AND step settles rows that must be 0, and an OR step rows that must be 1. A step that settles some rows
-    can never spoil a later one, so the greedy search (Rivest's) misses no chain.
-    """
-    steps: list[_Settling] = []
-    left_on, left_off, is_and = on, off, True
-    failures = 0
-    while left_on and left_off:
-        keep, settle = (left_on, left_off) if is_and else (left_off, left_on)
-        # A classic neuron has complements only as inhibitors, which are the outermost ANDs.
-        may_negate = weighted or (is_and and all(step.is_and for step, _ in steps))
-        found = _possible_steps(divisors, keep, is_and, may_negate)
-        failures += 1
-        while found := [(step, rows) for step, rows in found if rows & settle]:
-            step, rows = max(found, key=lambda choice: (choice[1] & settle).bit_count())
-            steps.append((step, rows))
-            settle, failures = settle & ~rows, 0
-        if failures == 2:  # Neither an AND nor an OR helps.
-            return None
-        left_on, left_off = (keep, settle) if is_and else (settle, keep)
-        is_and = not is_and
-    for spare in steps[::-1]:
-        fewer = [other for other in steps if other is not spare]
-        if _decides(fewer, on, off, otherwise=bool(left_on)):
-            steps = fewer
-    return (ALWAYS if left_on else NEVER).under([step for step, _ in steps]).simplified()
-
-
-def _possible_steps(
-    divisors: Mapping[int, int], keep: int, is_and: bool, may_negate: bool
-) -> list[_Settling]:
-    """The steps that settle none of the rows `keep`. An AND settles where its literal is 0, an OR where 1."""
-    found = []
-    for node, rows in divisors.items():
-        shared = rows & keep
-        if not shared and (may_negate or not is_and):
-            found.append((Step(literal_of(node, is_and), is_and), rows))
-        elif shared == keep and (may_negate or is_and):
-            found.append((Step(literal_of(node, not is_and), is_and), ~rows))
-    return found
-
-
-def _decides(steps: list[_Settling], on: int, off: int, *, otherwise: bool) -> bool:
-    """Whether the decision list is right in every row, if it gives `otherwise` where no step settles it."""
-    for step, rows in steps:
-        if rows & (on if step.is_and else off):
-            return False
-        on, off = on & ~rows, off & ~rows
-    return not (off if otherwise else on)
+            core = separating_function(chain.on, chain.off, divisors)
+            cell = core.under(chain.steps).simplified() if core else None
+        return cell if cell and self.bounds.allow(cell) else None

@@ -16,6 +16,8 @@ from .resubstitution import resubstitute
 _MOST_ANDS_FOR_BOTH_FORMS = 1500
 # Up to this size, any bound on depth gets the shallow graphs too, so that a looser bound does no worse.
 _FEW_CONNECTIONS = 1000
+# Up to this size, the second smallest circuit is polished too.
+_MOST_CELLS_FOR_RUNNER_UP = 1000
 
 
 def candidates(
@@ -43,7 +45,20 @@ def candidates(
     if too_deep and (shallowest := min(found, key=CellCircuit.depth)).depth() > depth:
         flat = flattened(shallowest, bounds, depth)
         found += allowed([flat, _merged(flat, modest)])
+    if bounds.weighted:
+        found += allowed(_polished(found, modest, depth))
     return found
+
+
+def _polished(circuits: Sequence[CellCircuit], bounds: Bounds, depth: float) -> Iterator[CellCircuit]:
+    """The smallest circuits within the depth, after a thorough resubstitution, which is slow."""
+    ranked = sorted((circuit for circuit in circuits if circuit.depth() <= depth), key=CellCircuit.size)
+    for circuit in ranked[:2]:
+        if circuit is ranked[0] or len(circuit.cells) <= _MOST_CELLS_FOR_RUNNER_UP:
+            polished = circuit.copy()
+            resubstitute(polished, bounds, depth, thorough=True)
+            merge_cells(polished, bounds)
+            yield polished
 
 
 def _quick(given: CellCircuit, bounds: Bounds) -> Iterator[CellCircuit]:
@@ -73,7 +88,7 @@ def _usual(
         if is_small(graph) or (depth == inf and not count_delays):
             yield from _covers(coverer, inf)
         if bounds.weighted and bounds.weight == inf and (is_small(graph) or is_deep(graph)):
-            yield from _covers(coverer, 0, wide=True)  # Wide cells shorten a chain of carries for nothing.
+            yield from _covers(coverer, 0, wide=True)  # Wide cells shorten carry chains at no cost.
         if depth < inf:
             yield from _covers(coverer, depth, wide=bounds.weighted)
         if (count_delays or depth < inf) and len(graph.ands) <= _MOST_ANDS_FOR_BOTH_FORMS:
