@@ -42,7 +42,11 @@ def timed_load(path, **options):
 
 
 def threabc(corpus):
-    """Under threABC's rules: every flip-flop is cut, all logic is kept, and no delay is counted."""
+    """Under threABC's rules: every flip-flop is cut, and all logic is kept.
+
+    Only gates of two inputs or more count. threABC has no delays, and an output that is a constant or a
+    complement costs it no gate.
+    """
     header(
         *("Circuit", "threABC's gates", "Its depth", "Neurons within that depth", "Depth", "CPU s"),
         *("Neurons at any depth", "Depth", "CPU s"),
@@ -53,13 +57,12 @@ def threabc(corpus):
         for ratios, max_depth in ((bounded, depth), (unbounded, None)):
             options = {"cut_state": True, "weighted": True, "max_depth": max_depth}
             network, seconds = timed_load(corpus / name, **options)
-            info = network.info()
-            neurons = info["neurons"] - info["delay_neurons"]
+            neurons = sum(len(spec.sources) > 1 for spec in network.neurons.values())
             ratios.append(neurons / gates)
-            figures += [neurons, info["depth"], f"{seconds:.0f}"]
+            figures += [neurons, network.depth, f"{seconds:.0f}"]
         row(Path(name).stem, gates, depth, *figures)
     means = geometric_mean(bounded), geometric_mean(unbounded)
-    print("\nNeurons over threABC's gates: {:.2f} within its depth, {:.2f} at any depth".format(*means))
+    print("\nNeurons over threABC's gates: {:.3f} within its depth, {:.3f} at any depth".format(*means))
     return means[0] <= 0.9 and means[1] <= 0.75
 
 
