@@ -74,6 +74,19 @@ def test_right_verilog_is_simulated_and_proved(seed, options):
     assert result.exit_status == 0
 
 
+def test_shallow_weights_lie_in_pairs_in_xilinx_luts():
+    network = network_of(Stack(0, (130,), BIPOLAR).dense(14, BIPOLAR).model())
+    options = {"interval": 15, "family": "xilinx"}
+    text = to_verilog(network, **options)
+    assert "rom_style" not in text
+    assert mp_hdl.verify(network, verilog=text, **options).exit_status == 0
+    wrong, count = re.subn(
+        r"64'h(\w+)(?=\)\) \w+weights0_column0)", lambda match: f"64'h{int(match[1], 16) ^ 2:x}", text
+    )
+    assert count == 1
+    assert mp_hdl.verify(network, verilog=wrong, **options).exit_status == 1
+
+
 FAULTS = {
     "weight address": (r"(layer1_folded_weights0\[)(model_\w+)\]", r"\1\2 ^ (\2 == 3)]"),
     "pixel address": (r"(layer1_buffer_pixels\[)(model_\w+)\] <=", r"\1\2 ^ (\2 == 3)] <="),
