@@ -12,9 +12,9 @@ from .common.polarity import choose_polarities
 from .common.wires import Wires
 
 _FEWEST_ADDERS = 3  # With fewer, the ends of a carry chain cost more than it saves.
-# Yosys's own ABC script, but with a low limit on the SAT conflicts of `&mfs`. On these adder trees it would
-# otherwise take four fifths of the time, and save nothing.
-_ABC_SCRIPT = "+&scorr; &sweep; &dc2; &dch -f -r; &if {W} {D} {R}; &mfs -C 20"
+# Yosys's own ABC script, but with low limits on the SAT solving in `&sweep` and `&mfs`. On these adder trees
+# that would otherwise take four fifths of the time, and save nothing.
+_ABC_SCRIPT = "+&scorr; &sweep -C 20; &dc2; &dch -f -r; &if {W} {D} {R}; &mfs -C 20 -M 300"
 
 
 class PortableForm(Form):
