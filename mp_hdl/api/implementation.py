@@ -101,12 +101,8 @@ def unclocked(
         chosen = Implementation(network, shape, _dataflow(network, shape))
     else:
         chosen = _for_board(network, shape, board, wiring)
-    if chosen.dataflow and (flags := Options(**loading).neuron_flags()):
-        raise InputError(
-            f"{flags[0]} shapes a network of neurons, but {network.name} is "
-            f"{'convolutional' if network.is_convolutional else 'folded'}; "
-            + ("pipeline it with --clock" if flags == ["--stages"] else "leave it out")
-        )
+    if chosen.dataflow:
+        Options(**loading).check_can_fold(network)
     return chosen
 
 

@@ -33,7 +33,9 @@ def wire(design: Design, board: str | Board, **options: Any) -> Layout:
     network = load(design, **loading)
     if shape.name:
         network = network.renamed(shape.name)
-    return lay_out(network, board, board_options, shape, dataflow_for_board(network, board, shape))
+    if dataflow := dataflow_for_board(network, board, shape):
+        Options(**loading).check_can_fold(network)
+    return lay_out(network, board, board_options, shape, dataflow)
 
 
 def lay_out(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
 from ..errors import InputError, shown
-from .network import NeuronSpec
+from .network import Network, NeuronSpec
 
 CHOICES = {
     "timing": ("strict", "cycle"),
@@ -80,11 +80,17 @@ class Options(ReadOptions):
         """Whether a source that is already made of neurons may have to be compiled into others."""
         return self.method == "dnf" or bool(self.max_fanin or self.max_weight or self.max_depth)
 
-    def neuron_flags(self) -> list[str]:
-        """The options in use that promise something of each neuron, as they are typed."""
+    def check_can_fold(self, network: Network) -> None:
+        """A folded model has no network of neurons, so it cannot keep a promise about each of them."""
         names = ("max_fanin", "max_weight", "max_depth", "stages")
-        flags = [f"--{name.replace('_', '-')}" for name in names if getattr(self, name)]
-        return ["--method dnf", *flags] if self.method == "dnf" else flags
+        flags = ["--method dnf"] if self.method == "dnf" else []
+        flags += [f"--{name.replace('_', '-')}" for name in names if getattr(self, name)]
+        if flags:
+            raise InputError(
+                f"{flags[0]} shapes a network of neurons, but {network.name} is "
+                f"{'convolutional' if network.is_convolutional else 'folded'}; "
+                + ("pipeline it with --clock" if flags == ["--stages"] else "leave it out")
+            )
 
     @classmethod
     def split(cls, keywords: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -55,6 +55,24 @@ def test_all_five_give_the_same_error(cli, line, message):
     assert error.startswith(f"error: {message}")
 
 
+def test_flash_too_refuses_stages_for_a_folded_model(cli):
+    finished = cli(
+        *[
+            "flash",
+            "m.npz",
+            "--board",
+            "icebreaker",
+            "--serial",
+            "--dry-run",
+            "--interval",
+            "4",
+            "--stages",
+            "2",
+        ]
+    )
+    assert (finished.status, "--stages shapes a network of neurons" in finished.err) == (2, True)
+
+
 def test_an_empty_file_is_not_a_folded_model_s_verilog(cli):
     Path("empty.v").touch()
     assert cli("verify", "m.npz", "--interval", "6", "--verilog", "empty.v").status != 0
