@@ -9,7 +9,7 @@ from argparse import ArgumentParser, Namespace
 
 from .._support.progress import log
 from .board_options import add_board_arguments, board_options
-from .design import add_design_arguments, load_design
+from .design import add_design_arguments, design_options
 from .hardware import add_hardware_arguments, hardware_options
 from .printing import print_table
 
@@ -30,7 +30,8 @@ def run(args: Namespace) -> int:
 
     options = board_options(args) | {"persistent": args.persistent, "dry_run": args.dry_run}
     board = board_named(args.board)
-    result = flash(load_design(args), board, folder=args.output, **options, **hardware_options(args))
+    options |= design_options(args) | hardware_options(args)
+    result = flash(args.design, board, folder=args.output, **options)
     lines = result.bitstream.lines()
     if not args.dry_run:
         lines.append(("loaded", "into the flash" if args.persistent else "until the power goes"))

@@ -56,20 +56,8 @@ def test_all_five_give_the_same_error(cli, line, message):
 
 
 def test_flash_too_refuses_stages_for_a_folded_model(cli):
-    finished = cli(
-        *[
-            "flash",
-            "m.npz",
-            "--board",
-            "icebreaker",
-            "--serial",
-            "--dry-run",
-            "--interval",
-            "4",
-            "--stages",
-            "2",
-        ]
-    )
+    line = "flash m.npz --board icebreaker --serial --dry-run --interval 4 --stages 2"
+    finished = cli(*line.split())
     assert (finished.status, "--stages shapes a network of neurons" in finished.err) == (2, True)
 
 
