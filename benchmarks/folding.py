@@ -50,9 +50,9 @@ SIZES = [
     ("TFC_1W1A", "xilinx", 23, "11,818 and 0"),
     ("cnv_w1a1", "xilinx", 14_407, "21,407 and 203"),
 ]
-# Each family gets two models of each kind. The estimate was fitted to seeds below 100.
+# Each family gets two models of each kind. The estimate was fitted to seeds below 108.
 SEEDS = {
-    "ice40": range(100, 108),
+    "ice40": range(132, 140),
     "ecp5": range(108, 116),
     "gowin": range(116, 124),
     "xilinx": range(124, 132),
