@@ -23,8 +23,7 @@ Changes = dict[int, ThresholdFunction]
 def resubstitute(circuit: CellCircuit, bounds: Bounds, depth: float, *, thorough: bool = False) -> None:
     """Remove what cells can go, while no path grows past `depth` cells."""
     search = _Resubstitution(circuit, bounds, depth, thorough)
-    order = circuit.in_order()
-    for node in reversed(order) if thorough else order:
+    for node in circuit.in_order():
         if node in circuit.cells and node not in search.roots:
             search.try_without(node)
     circuit.finish(circuit.roots)

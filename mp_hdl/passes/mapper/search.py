@@ -56,7 +56,8 @@ def _polished(circuits: Sequence[CellCircuit], bounds: Bounds, depth: float) -> 
     for circuit in ranked[:2]:
         if circuit is ranked[0] or len(circuit.cells) <= _MOST_CELLS_FOR_RUNNER_UP:
             polished = circuit.copy()
-            resubstitute(polished, bounds, depth, thorough=True)
+            # With no bound, more depth would save very few cells and need many delays.
+            resubstitute(polished, bounds, depth if depth < inf else circuit.depth(), thorough=True)
             merge_cells(polished, bounds)
             yield polished
 
