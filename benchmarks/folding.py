@@ -63,6 +63,7 @@ BOARDS = [
     ("random-200", "icestick"),
     ("random-201", "icebreaker"),
     ("random-203", "tang-nano-9k"),
+    ("random-204", "blackice-ii"),
 ]
 
 # Each side stalls in a quarter of the ticks. `$random` is seeded, so runs repeat.
