@@ -10,7 +10,7 @@ from .reports import router_is_stuck
 from .tools import run_tool
 
 LOG = "top.tim"
-_PIPELINED = 0.7  # Flip-flops for each logic cell.
+_PIPELINED = 0.9  # Flip-flops for each logic cell. At 0.75, a large folded model was still too dense.
 
 
 class Congested(ToolError):

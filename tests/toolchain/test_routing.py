@@ -50,7 +50,7 @@ def test_the_second_router_takes_over(monkeypatch, family):
 
 @pytest.mark.parametrize(
     ("cells", "flip_flops", "placer", "router"),
-    [(5000, 50, False, False), (30_000, 250, True, True), (30_000, 30_000, True, False)],
+    [(5000, 50, False, False), (30_000, 22_000, True, True), (30_000, 30_000, True, False)],
 )
 def test_a_large_design_gets_the_first_router_only_if_pipelined(
     monkeypatch, tmp_path, cells, flip_flops, placer, router
