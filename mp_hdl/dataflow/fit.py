@@ -15,7 +15,7 @@ from .estimate import Estimator
 from .filters import Filter, restated
 from .products import digits_for
 
-_PRICE_STEP, _MOST_PRICES = 1.6, 8
+_PRICE_STEP, _PRICE_PRECISION, _MOST_PRICES = 1.6, 1.1, 8
 _HOPELESS = 2  # Times the cells that a chip has: more RAM will not make up for that.
 _PRECISION = 1.02  # Of the interval.
 _MOST_PRODUCTS_IN_A_CELL = 4  # Even with constant weights.
@@ -70,18 +70,26 @@ def fitted(model: Model, target: Target, room: Room, interval: int | None = None
 
 
 def _nearest_fit(model: Model, start: Estimator, room: Room, interval: int) -> Dataflow:
-    """Tries prices for a RAM. A higher one moves memories into logic, and a lower one moves them back."""
-    tried: dict[int, Dataflow] = {}
-    steps = 0
-    while steps not in tried and len(tried) < _MOST_PRICES:
-        estimator = Estimator(start.target, start.ram_price * _PRICE_STEP**steps)
-        tried[steps] = cheapest(model, estimator, interval, room.mhz)
-        cells, rams = room.shares(tried[steps])
+    """Tries prices for a RAM. A higher one moves memories into logic, and a lower one moves them back.
+
+    Once one price is too low and another too high, it bisects between them.
+    """
+    tried: list[Dataflow] = []
+    price, too_low, too_high = start.ram_price, 0.0, math.inf
+    while len(tried) < _MOST_PRICES:
+        tried.append(cheapest(model, Estimator(start.target, price), interval, room.mhz))
+        cells, rams = room.shares(tried[-1])
         if rams > 1 and cells <= 1:
-            steps += 1
+            too_low, price = price, price * _PRICE_STEP
         elif rams < 1 and 1 < cells < _HOPELESS:
-            steps -= 1
-    return min(tried.values(), key=lambda flow: max(room.shares(flow)))
+            too_high, price = price, price / _PRICE_STEP
+        else:
+            break
+        if too_low and too_high < math.inf:
+            if too_high < too_low * _PRICE_PRECISION:
+                break
+            price = math.sqrt(too_low * too_high)
+    return min(tried, key=lambda flow: max(room.shares(flow)))
 
 
 def weight_bits(model: Model) -> int:

@@ -60,6 +60,11 @@ def test_the_fit_is_within_the_room_and_less_room_is_slower():
     assert flows[1].cost.rams <= 8
 
 
+def test_a_fit_between_two_steps_of_the_ram_s_price_is_found(corpus):
+    model, room = mp_hdl.load(corpus / "qonnx/cnv_w1a1.onnx").model, Room(49_944, 208, 25)
+    assert room.holds(fitted(model, target_named("ecp5"), room, 6200))
+
+
 def test_weights_beyond_the_ram_are_refused_with_both_sizes():
     with pytest.raises(
         DoesNotFit, match="its weights take 80,800 bits, but the chip's block RAM holds 65,536"
