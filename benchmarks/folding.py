@@ -213,7 +213,7 @@ def large(wanted: Callable[[str], bool]) -> None:
             start = cpu_seconds()
             job(corpus() / "qonnx" / f"{name}.onnx", interval=interval)
             row(label, interval, cpu_seconds() - start)
-    place([(name, sized("ulx3s-85f", "icebreaker"))], interval=9600)
+    place([(name, sized("ulx3s-85f", "icebreaker"))], interval=7200)
 
 
 if __name__ == "__main__":
