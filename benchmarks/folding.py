@@ -190,12 +190,12 @@ def boards(wanted: Callable[[str], bool]) -> None:
     place([(name, board) for name, board in pairs if wanted(name)])
 
 
-def place(pairs: list[tuple[str, str]], **options: int) -> None:
+def place(pairs: list[tuple[str, str]]) -> None:
     """Building fails if a design does not fit its board, or misses the board's clock."""
     header("Model", "Board", "Interval", "Cells, with the link", "Of", "MHz", "Samples a second")
     for name, board in pairs:
         with tempfile.TemporaryDirectory() as folder:
-            built = build_bitstream(loaded(name), board, folder, serial=True, **options)
+            built = build_bitstream(loaded(name), board, folder, serial=True)
         interval = built.layout.dataflow.interval
         row(name, board, interval, built.cells, built.capacity, built.mhz, round(built.mhz * 1e6 / interval))
 
@@ -213,7 +213,7 @@ def large(wanted: Callable[[str], bool]) -> None:
             start = cpu_seconds()
             job(corpus() / "qonnx" / f"{name}.onnx", interval=interval)
             row(label, interval, cpu_seconds() - start)
-    place([(name, sized("ulx3s-85f", "icebreaker"))], interval=7200)
+    place([(name, sized("ulx3s-85f", "icebreaker"))])
 
 
 if __name__ == "__main__":

@@ -14,6 +14,8 @@ from .board import Board
 _LINK_CELLS = 230  # The panel takes about as many.
 # The share of a chip's cells to fill. It allows for the estimate's error, and a large chip runs out of wires.
 _SMALL_SHARE, _LARGE_SHARE, _LARGE_CELLS = 0.85, 0.6, 20_000
+# The most that is chosen unasked. On an ECP5-85F, a folded model of 33,000 routes, and one of 50,000 not.
+_MOST_CHOSEN_CELLS = 34_000
 
 
 def dataflow_for_board(network: Network, board: Board, options: HardwareOptions) -> Dataflow | None:
@@ -28,6 +30,8 @@ def dataflow_for_board(network: Network, board: Board, options: HardwareOptions)
     cells = int(board.logic_cells * share) - _LINK_CELLS - len(network.outputs)
     if not must_fold and (options.plain or unrolled_cells(model, target) + len(network.inputs) <= cells):
         return None
+    if not options.interval:
+        cells = min(cells, _MOST_CHOSEN_CELLS)
     room = Room(max(cells, 1), board.block_rams, board.clock_hz / 1e6)
     try:
         return fitted(model, target, room, options.interval)

@@ -13,3 +13,8 @@ def test_a_model_just_too_large_for_the_chip_is_folded():
 
 def test_the_same_model_stays_parallel_on_a_larger_chip():
     assert wire(MODEL, "ulx3s-85f", serial=True).dataflow is None
+
+
+def test_a_large_chip_is_not_filled_past_what_routes(corpus):
+    """At 5,244 ticks this model takes 58% of the cells, and the router cannot finish."""
+    assert wire(corpus / "qonnx/cnv_w1a1.onnx", "ulx3s-85f", serial=True).dataflow.interval == 7200
