@@ -11,7 +11,7 @@ from typing import Any
 from amaranth.hdl import Cat, Const, Instance, Module, Signal, Value
 from amaranth.vendor import XilinxPlatform
 
-from ..boolean.literals import FALSE, TRUE, is_negated, literal_of, negated, node_of
+from ..boolean.literals import FALSE, is_negated, literal_of, negated, node_of
 from ..boolean.truth_tables import all_rows
 from ..counting.graph import AdderGraph
 from ..counting.luts import lut_table
@@ -112,9 +112,9 @@ class XilinxForm(Form):
                 f"LUT{len(pins)}", p_INIT=init, **self._ports(pins), o_O=outputs[0]
             )
         else:
-            # With the last pin at 1, O6 has the high half of the table and O5 the low half.
-            padded = [*pins, *[FALSE] * (SHARED_INPUTS - len(pins)), TRUE]
-            self._add_dual_lut(padded, tables[0] << (1 << SHARED_INPUTS) | tables[1], *outputs)
+            self._m.submodules += _lut_of_two_tables(
+                [self._wires.gather([pin]) for pin in pins], tables, outputs
+            )
 
     def _add_dual_lut(self, pins: Sequence[int], table: int, o6: Signal, o5: Signal) -> None:
         init = Const(table, 1 << len(pins))
@@ -137,10 +137,13 @@ class XilinxForm(Form):
         return table ^ all_rows(len(pins)) if is_negated(literal) else table
 
 
-def _two_rom_columns(address: Value, columns: Sequence[int], outputs: Sequence[Signal]) -> Instance:
-    pins = [*address, *[_ZERO] * (SHARED_INPUTS - len(address)), _ONE]
+def _lut_of_two_tables(
+    inputs: Value | Sequence[Value], tables: Sequence[int], outputs: Sequence[Signal]
+) -> Instance:
+    """With the last pin at 1, O6 has the high half of the LUT's table and O5 the low half."""
+    pins = [*inputs, *[_ZERO] * (SHARED_INPUTS - len(inputs)), _ONE]
     ports = {f"i_I{index}": pin for index, pin in enumerate(pins)}
-    init = Const(columns[0] << (1 << SHARED_INPUTS) | columns[1], 1 << len(pins))
+    init = Const(tables[0] << (1 << SHARED_INPUTS) | tables[1], 1 << len(pins))
     return Instance("LUT6_2", p_INIT=init, **ports, o_O6=outputs[0], o_O5=outputs[1])
 
 
@@ -168,7 +171,7 @@ TARGET = Target(
         ram_price=30,
         lut_ram_rows=64,
         rom_rows=20,
-        dual_lut=DualLut(1 << SHARED_INPUTS, _two_rom_columns),
+        dual_lut=DualLut(1 << SHARED_INPUTS, _lut_of_two_tables),
         flip_flops_take_cells=False,
         triple_luts=2,
         cells_per_bit=0.7,
